@@ -1,0 +1,54 @@
+"""A piece of furniture as a catalog holds it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from dollhouse.render.records import Proxies, starts_of
+from dollhouse.scene.arrays import Array, Vector
+from dollhouse.scene.categories import CATEGORIES
+from dollhouse.scene.furnished import Placement
+from dollhouse.scene.mesh import Mesh
+
+Mount = Literal["floor", "top", "wall"]
+"""What holds a piece up: the floor, the top of another piece, or a wall."""
+
+
+@dataclass(frozen=True, eq=False)
+class Asset:
+    """A mesh at its real size, and the few boxes that stand in for it in the coarse tier."""
+
+    id: str
+    category: str
+    kind: str
+    """The family within the category, such as "office-chair"."""
+    source: str
+    mount: Mount
+    mirror: str
+    """The id of the piece that replaces this one in a reflected room; its own, if it is symmetric."""
+    mesh: Mesh
+    proxy_boxes: Array
+    """(K, 2, 3) float32 low and high corners, in the mesh's frame."""
+    proxy_surfaces: Array
+    """(K,) uint8 `Surface` values."""
+
+    def place(self, name: str, center: Vector, yaw: float) -> Placement:
+        """This piece standing in a room."""
+        return Placement(name, self.category, self.id, self.source, self.mesh, center, yaw)
+
+
+def pack_proxies(assets: Sequence[Asset]) -> Proxies:
+    """Lay the assets' proxy boxes end to end."""
+    return Proxies(
+        halves=np.array([asset.mesh.size for asset in assets], np.float32) / 2,
+        starts=starts_of([len(asset.proxy_boxes) for asset in assets]),
+        boxes=np.concatenate([asset.proxy_boxes for asset in assets]),
+        surfaces=np.concatenate([asset.proxy_surfaces for asset in assets]),
+    )
+
+
+def category_indices(assets: Sequence[Asset]) -> Array:
+    """(A,) int32 positions in `CATEGORIES`."""
+    return np.array([CATEGORIES.index(asset.category) for asset in assets], np.int32)

@@ -1,0 +1,48 @@
+"""Whether pieces pass through each other."""
+
+from dollhouse.jit import inner_kernel
+from dollhouse.render.pixels import Record
+from dollhouse.render.records import Proxies
+from dollhouse.render.stretch import TOUCHING
+from dollhouse.scene.arrays import Array
+from dollhouse.scene.categories import CATEGORIES
+from dollhouse.scene.collision import Box, separation
+
+import numpy as np
+
+_TABLES = ("table", "desk", "coffee_table", "side_table")
+_NESTING = [(seat, table) for seat in ("chair", "stool") for table in ("table", "desk")] + [
+    ("sofa", table) for table in _TABLES[2:]
+]
+MAY_NEST = np.array([[(a, b) in _NESTING or (b, a) in _NESTING for b in CATEGORIES] for a in CATEGORIES])
+"""By category index: whether bounding boxes may overlap, as a chair's with a table's, or a table's with an L-sofa's."""
+
+
+@inner_kernel
+def bounding_box(halves: Array, piece: Record) -> Box:
+    a = piece.asset
+    return piece.x, piece.y, piece.z, piece.cos, piece.sin, halves[a, 0], halves[a, 1], halves[a, 2]
+
+
+@inner_kernel
+def _proxy_box(boxes: Array, row: int, piece: Record) -> Box:
+    half = np.float32(0.5)
+    hx, hy = (boxes[row, 1, 0] - boxes[row, 0, 0]) * half, (boxes[row, 1, 1] - boxes[row, 0, 1]) * half
+    hz = (boxes[row, 1, 2] - boxes[row, 0, 2]) * half
+    x, y, z = boxes[row, 0, 0] + hx, boxes[row, 0, 1] + hy, boxes[row, 0, 2] + hz
+    cos, sin = piece.cos, piece.sin
+    return piece.x + cos * x - sin * y, piece.y + sin * x + cos * y, piece.z + z, cos, sin, hx, hy, hz
+
+
+@inner_kernel
+def collide(proxies: Proxies, categories: Array, a: Record, b: Record) -> bool:
+    """Whether two pieces' bounding boxes meet or, for those that may nest, any of their proxy boxes."""
+    if separation(bounding_box(proxies.halves, a), bounding_box(proxies.halves, b)) > -TOUCHING:
+        return False
+    if not MAY_NEST[categories[a.asset], categories[b.asset]]:
+        return True
+    for i in range(proxies.starts[a.asset], proxies.starts[a.asset + 1]):
+        for j in range(proxies.starts[b.asset], proxies.starts[b.asset + 1]):
+            if separation(_proxy_box(proxies.boxes, i, a), _proxy_box(proxies.boxes, j, b)) < -TOUCHING:
+                return True
+    return False

@@ -1,0 +1,62 @@
+"""Generating furniture from the definitions in `furniture.toml`."""
+
+import tomllib
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from PIL import ImageColor
+from pydantic import BaseModel
+
+from dollhouse.catalog.assets import Asset, Mount
+from dollhouse.catalog.shapes import BUILDERS
+from dollhouse.catalog.shapes.joinery import Joinery, Span
+from dollhouse.scene.categories import SURFACE_OF
+
+BUILT_IN = "built-in"
+
+
+class Family(BaseModel, frozen=True, extra="forbid"):
+    """One table of `furniture.toml`: the ranges from which `count` pieces are drawn."""
+
+    category: str
+    builder: str
+    count: int
+    width: Span
+    depth: Span | None = None
+    """If left out, the depth equals the width."""
+    height: Span
+    mount: Mount = "floor"
+    handed: bool = False
+    """Whether each piece also comes as its mirror image."""
+    styles: dict[str, list[bool | int | float | str]] = {}
+
+
+def generate_furniture(definitions: Path, seed: int) -> list[Asset]:
+    """Every piece that the definitions describe. Editing one family leaves the others as they are."""
+    tables = tomllib.loads(definitions.read_text(encoding="utf-8"))
+    palette = {material: [ImageColor.getrgb(code) for code in codes] for material, codes in tables["palette"].items()}
+    return [
+        asset
+        for kind, family in tables["family"].items()
+        for asset in _members(kind, Family(**family), palette, np.random.default_rng([seed, zlib.crc32(kind.encode())]))
+    ]
+
+
+def _members(
+    kind: str, family: Family, palette: dict[str, list[tuple[int, ...]]], rng: np.random.Generator
+) -> Iterator[Asset]:
+    def spread(span: Span) -> list[float]:
+        return rng.permutation(np.linspace(*span, family.count)).round(2).tolist()
+
+    widths = sorted(spread(family.width))
+    depths, heights = spread(family.depth) if family.depth else widths, spread(family.height)
+    turns = {name: rng.permutation(family.count) % len(options) for name, options in family.styles.items()}
+    for number, size in enumerate(zip(widths, depths, heights, strict=True)):
+        colors = {material: shades[rng.integers(len(shades))] for material, shades in palette.items()}
+        piece = Joinery(colors, SURFACE_OF[family.category], rng)
+        BUILDERS[family.builder](piece, *size, **{name: family.styles[name][turns[name][number]] for name in turns})
+        ids = [f"{kind}-{number + 1:02}{side}" for side in (("-left", "-right") if family.handed else ("",))]
+        for side, (own, mirror) in enumerate(zip(ids, ids[::-1], strict=True)):
+            yield Asset(own, family.category, kind, BUILT_IN, family.mount, mirror, *piece.finish(mirrored=side == 1))

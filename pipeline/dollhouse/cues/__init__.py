@@ -1,0 +1,1 @@
+"""What is read off a photo once, before any room is tried: the network's maps, and line segments."""

@@ -1,0 +1,141 @@
+"""The cue network, written once against the few operations that ONNX Runtime and torch both supply.
+
+The backbone is DINOv2-small. The head reads four of its blocks and, guided by the picture, predicts maps on the cue
+grid and a few numbers about the whole view.
+"""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Protocol, TypeAlias
+
+import cv2
+import numpy as np
+
+from dollhouse.scene.arrays import Array
+from dollhouse.scene.categories import ROOM_TYPES, Surface
+
+Tensor: TypeAlias = Any
+
+PATCH, WIDTH, BLOCKS, ATTENTION_HEADS, NORM_EPSILON = 14, 384, 12, 6, 1e-6
+PIXEL_MEAN, PIXEL_SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+TAPPED_BLOCKS = (2, 5, 8, 11)
+UPSAMPLING = 3
+
+COLUMNS, ROWS = 64, 48
+"""The cue grid. It spans the photo whatever its shape."""
+
+# Channels of the maps. Depth is log(z * span / focal), where span is the root of the picture's area in pixels:
+# apparent size tells that whatever the lens, so the metres follow once the camera is known.
+CLASS_LOGITS, NORMAL = slice(0, len(Surface)), slice(len(Surface), len(Surface) + 3)
+NORMAL_LOG_ERROR, LOG_DEPTH, ELEVATION = range(NORMAL.stop, NORMAL.stop + 3)
+
+# Channels of the summary: the up direction in the camera frame, log(focal / span), and the principal point's
+# offset from the centre in spans.
+UP, LOG_FOCAL, OFF_CENTRE, ROOM_LOGITS = slice(0, 3), 3, slice(4, 6), slice(6, 6 + len(ROOM_TYPES))
+
+HEAD_SHAPES = {
+    "head.reduce": (192, WIDTH * len(TAPPED_BLOCKS)),
+    "head.context": (192, WIDTH),
+    "head.0.narrow": (96, 192, 3, 3),
+    "head.0.widen": (192, 96, 3, 3),
+    "head.1.narrow": (96, 192, 3, 3),
+    "head.1.widen": (192, 96, 3, 3),
+    "head.expand": (48 * UPSAMPLING**2, 192, 1, 1),
+    "head.guide": (16, 3, 4, 4),
+    "head.blend": (48, 64, 3, 3),
+    "head.maps": (ELEVATION + 1, 48, 1, 1),
+    "head.gather": (192, 192, 1, 1),
+    "head.summary": (ROOM_LOGITS.stop, 192, 1, 1),
+}
+
+
+class Operations(Protocol):
+    """Tokens are (batch, 1 + patches, channels), grids (batch, channels, rows, columns). Layers go by name."""
+
+    def linear(self, tokens: Tensor, name: str) -> Tensor: ...
+    def norm(self, tokens: Tensor, name: str) -> Tensor: ...
+    def attend(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor: ...
+    def conv(self, grid: Tensor, name: str, stride: int = 1, padding: int = 0) -> Tensor: ...
+    def gelu(self, x: Tensor) -> Tensor: ...
+    def add(self, a: Tensor, b: Tensor) -> Tensor: ...
+    def concat(self, parts: list[Tensor], axis: int) -> Tensor: ...
+    def mean(self, grid: Tensor) -> Tensor: ...
+    def first(self, tokens: Tensor) -> Tensor: ...
+
+    def to_tokens(self, grid: Tensor) -> Tensor:
+        """A token of zeros, then the grid's cells."""
+
+    def to_grid(self, tokens: Tensor, like: Tensor) -> Tensor:
+        """The reverse of `to_tokens`."""
+
+    def to_cue_grid(self, grid: Tensor) -> Tensor:
+        """Unfold channels into `UPSAMPLING` times finer cells, then resize to the cue grid."""
+
+
+class Outputs(NamedTuple):
+    """(batch, channels, ROWS, COLUMNS), (batch, channels, 1, 1) and (batch, 1, WIDTH)."""
+
+    maps: Tensor
+    summary: Tensor
+    embedding: Tensor
+
+
+def backbone(ops: Operations, pixels: Tensor, positions: Tensor) -> tuple[list[Tensor], Tensor]:
+    """The normalised tokens of the tapped blocks, and the grid of patches that they came from."""
+    patches = ops.conv(pixels, "embeddings.patch_embeddings.projection", stride=PATCH)
+    x, taps = ops.add(ops.to_tokens(patches), positions), []
+    for number in range(BLOCKS):
+        block = f"encoder.layer.{number}"
+        y = ops.norm(x, f"{block}.norm1")
+        y = ops.attend(*(ops.linear(y, f"{block}.attention.attention.{role}") for role in ("query", "key", "value")))
+        x = ops.add(x, ops.linear(y, f"{block}.attention.output.dense"))
+        y = ops.gelu(ops.linear(ops.norm(x, f"{block}.norm2"), f"{block}.mlp.fc1"))
+        x = ops.add(x, ops.linear(y, f"{block}.mlp.fc2"))
+        if number in TAPPED_BLOCKS:
+            taps.append(ops.norm(x, "layernorm"))
+    return taps, patches
+
+
+def head(ops: Operations, taps: list[Tensor], patches: Tensor, guide: Tensor) -> Outputs:
+    """`guide` is the normalised picture at twice the size of the cue grid."""
+    embedding = ops.first(taps[-1])
+    x = ops.add(ops.linear(ops.concat(taps, axis=2), "head.reduce"), ops.linear(embedding, "head.context"))
+    x = ops.to_grid(x, like=patches)
+    for block in ("head.0", "head.1"):
+        y = ops.gelu(ops.conv(x, f"{block}.narrow", padding=1))
+        x = ops.add(x, ops.conv(y, f"{block}.widen", padding=1))
+    fine = [ops.to_cue_grid(ops.conv(x, "head.expand")), ops.conv(guide, "head.guide", stride=2, padding=1)]
+    maps = ops.conv(ops.gelu(ops.conv(ops.gelu(ops.concat(fine, axis=1)), "head.blend", padding=1)), "head.maps")
+    return Outputs(maps, ops.conv(ops.mean(ops.gelu(ops.conv(x, "head.gather"))), "head.summary"), embedding)
+
+
+def combine(pretrained: Mapping[str, Tensor], trained: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """The weights to run, as arrays or tensors: low-rank adapters added in, and layer scales multiplied in."""
+    weights = {**pretrained, **trained}
+    for layer in [name.removesuffix(".up") for name in trained if name.endswith(".up")]:
+        weights[f"{layer}.weight"] = weights[f"{layer}.weight"] + trained[f"{layer}.up"] @ trained[f"{layer}.down"]
+    for block in (f"encoder.layer.{number}" for number in range(BLOCKS)):
+        for layer, scale in (("attention.output.dense", "layer_scale1"), ("mlp.fc2", "layer_scale2")):
+            factor = weights[f"{block}.{scale}.lambda1"]
+            weights[f"{block}.{layer}.weight"] = weights[f"{block}.{layer}.weight"] * factor[:, None]
+            weights[f"{block}.{layer}.bias"] = weights[f"{block}.{layer}.bias"] * factor
+    return weights
+
+
+def patch_grid(width: float, height: float, patches: int) -> tuple[int, int]:
+    """Columns and rows of about that many patches, in the picture's shape."""
+    rows = int(np.clip(round(np.sqrt(patches * height / width)), 4, patches // 4))
+    return round(patches / rows), rows
+
+
+def position_table(pretrained: Mapping[str, Array]) -> Array:
+    """(1 + 37 * 37, WIDTH): what is added to the tokens at the pretrained size, the class token included."""
+    table = pretrained["embeddings.position_embeddings"][0].copy()
+    table[0] += pretrained["embeddings.cls_token"][0, 0]
+    return table
+
+
+def positions_for(table: Array, columns: int, rows: int) -> Array:
+    """(1, 1 + rows * columns, WIDTH): the position table resampled for a grid of patches."""
+    side = round(np.sqrt(len(table) - 1))
+    grid = cv2.resize(table[1:].reshape(side, side, WIDTH), (columns, rows), interpolation=cv2.INTER_CUBIC)
+    return np.concatenate([table[:1], grid.reshape(-1, WIDTH)])[None]

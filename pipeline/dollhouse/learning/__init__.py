@@ -1,0 +1,1 @@
+"""Training the shipped models, and measuring results against the truth."""

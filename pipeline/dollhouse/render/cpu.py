@@ -1,0 +1,100 @@
+"""The Numba renderer. It needs no system library."""
+
+import numpy as np
+
+from dollhouse.jit import kernel
+from dollhouse.render.boxes import draw_proxies
+from dollhouse.render.interface import Buffers
+from dollhouse.render.lanes import LANES
+from dollhouse.render.pixels import NOWHERE, Record, draw_room, settle, union
+from dollhouse.render.planes import NEARNESS, VALUE, new_layer
+from dollhouse.render.records import MOST_PIECES, PIECE, Hypotheses, Proxies, Triangles, pack_triangles, pack_views
+from dollhouse.render.stretch import stretch
+from dollhouse.render.triangles import draw_triangles, new_scratch
+from dollhouse.scene.arrays import Array
+from dollhouse.scene.furnished import Scene
+from dollhouse.scene.room import FACES, Viewpoint
+
+_SHELL_FACES = len(FACES)
+
+
+class CpuRenderer:
+    """Scores hypotheses on the calling thread."""
+
+    description = "cpu (Numba)"
+
+    def __init__(self, proxies: Proxies, hypotheses: Hypotheses) -> None:
+        self._proxies, self._hypotheses = proxies, hypotheses
+
+    def gains(self, evidence: Array, views: Array, view_of: Array, hypotheses: Array) -> Array:
+        """See `Renderer.gains`. Pairs of one view should be adjacent: its empty room is drawn at each change."""
+        grid = evidence.shape[:0:-1]
+        pairs = np.ascontiguousarray(view_of, np.int32), np.ascontiguousarray(hypotheses, np.int32)
+        return _gains(self._proxies, self._hypotheses, evidence, views, *pairs, new_layer(*grid), new_layer(*grid))
+
+    def draw(self, scene: Scene, columns: int, rows: int) -> Buffers:
+        """See `Renderer.draw`."""
+        return draw(scene, columns, rows)
+
+
+def draw(scene: Scene, columns: int, rows: int) -> Buffers:
+    """Draw a scene's real meshes on a grid that spans the photo."""
+    triangles = pack_triangles([item.mesh for item in scene.objects])
+    poses = [(i, -1, *item.center, np.cos(item.yaw), np.sin(item.yaw)) for i, item in enumerate(scene.objects)]
+    view = pack_views([Viewpoint(scene.camera, scene.room)], columns, rows)[0]
+    layer = new_layer(columns + -columns % LANES, rows)
+    _draw_faces(triangles, np.array(poses, PIECE), view, layer, new_scratch(triangles))
+    return Buffers.of(scene, layer[NEARNESS, :, :columns], layer[VALUE, :, :columns] + _SHELL_FACES)
+
+
+def empty_scores(evidence: Array, views: Array) -> Array:
+    """(V,) float32 scores of the views' rooms without furniture."""
+    return _empty_scores(evidence, views, new_layer(*evidence.shape[:0:-1]))
+
+
+@kernel
+def _empty_scores(evidence: Array, views: Array, base: Array) -> Array:
+    scores = np.empty(len(views), np.float32)
+    for i in range(len(views)):
+        scores[i] = draw_room(views[i], evidence, base)
+    return scores
+
+
+@kernel
+def _gains(
+    proxies: Proxies,
+    table: Hypotheses,
+    evidence: Array,
+    views: Array,
+    view_of: Array,
+    hypotheses: Array,
+    base: Array,
+    layer: Array,
+) -> Array:
+    gains, pieces = np.empty(len(hypotheses), np.float32), np.empty(MOST_PIECES, PIECE)
+    for i in range(len(hypotheses)):
+        view = views[view_of[i]]
+        if i == 0 or view_of[i] != view_of[i - 1]:
+            draw_room(view, evidence, base)
+        kept, touched, slot = stretch(table, hypotheses[i], view, pieces), NOWHERE, 0
+        while kept >> slot:
+            if kept >> slot & 1:
+                touched = union(touched, draw_proxies(proxies, pieces[slot], view, evidence, layer))
+            slot += 1
+        gains[i] = settle(layer, touched, base, evidence, view.depth_scale, False)
+    return gains
+
+
+@kernel
+def _draw_faces(triangles: Triangles, pieces: Array, view: Record, layer: Array, points: Array) -> None:
+    """Leave each pixel's row in `triangles` in the layer, or for the room its face's index less six."""
+    for row in range(layer.shape[1]):
+        for column in range(layer.shape[2]):
+            for axis in range(3):
+                ray = view.rays[axis, 0] * (column + 0.5) + view.rays[axis, 1] * (row + 0.5) + view.rays[axis, 2]
+                face = 2 * axis + (ray > 0)
+                nearness = ray / (view.bounds[face] - view.eye[axis])
+                if nearness > layer[NEARNESS, row, column]:
+                    layer[NEARNESS, row, column], layer[VALUE, row, column] = nearness, face - _SHELL_FACES
+    for i in range(len(pieces)):
+        draw_triangles(triangles, pieces[i], view, None, layer, points)

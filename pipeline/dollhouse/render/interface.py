@@ -1,0 +1,70 @@
+"""What every renderer offers."""
+
+from dataclasses import dataclass
+from typing import Protocol, Self
+
+import numpy as np
+
+from dollhouse.scene.arrays import Array
+from dollhouse.scene.camera import turn_about_z
+from dollhouse.scene.categories import Surface
+from dollhouse.scene.furnished import Scene
+from dollhouse.scene.room import FACES
+
+_SHELL_NORMALS = np.kron(np.eye(3), [[1], [-1]])
+_SHELL_SURFACES = np.array([Surface.WALL] * 4 + [Surface.FLOOR, Surface.CEILING], np.uint8)
+
+
+@dataclass(frozen=True, eq=False)
+class Buffers:
+    """A scene as its camera sees it, on a grid that spans the photo."""
+
+    scene: Scene
+    depth: Array
+    """(rows, columns) float32 metres along the camera's z axis."""
+    faces: Array
+    """(rows, columns) int32: the room's six faces first, then every object's triangles in order."""
+
+    @classmethod
+    def of(cls, scene: Scene, nearness: Array, faces: Array) -> Self:
+        """From inverse depth, and face numbers held as floats."""
+        return cls(scene, 1 / nearness, faces.astype(np.int32))
+
+    def face_normals(self) -> Array:
+        """(faces, 3) float32 unit normals in the camera frame, for indexing by `faces`."""
+        world = [_SHELL_NORMALS] + [item.mesh.normals @ turn_about_z(item.yaw).T for item in self.scene.objects]
+        return (np.concatenate(world) @ self.scene.camera.rotation.T).astype(np.float32)
+
+    def face_instances(self) -> Array:
+        """(faces,) int32: 0 to 5 for the room's faces, then 6 plus the index of the object."""
+        counts = [1] * len(FACES) + [len(item.mesh.faces) for item in self.scene.objects]
+        return np.repeat(np.arange(len(counts), dtype=np.int32), counts)
+
+    @property
+    def normals(self) -> Array:
+        """(rows, columns, 3) unit normals in the camera frame."""
+        return self.face_normals().take(self.faces, axis=0)
+
+    @property
+    def instances(self) -> Array:
+        """(rows, columns), numbered as by `face_instances`."""
+        return self.face_instances().take(self.faces)
+
+    @property
+    def surfaces(self) -> Array:
+        """(rows, columns) uint8 `Surface` values."""
+        return np.concatenate([_SHELL_SURFACES] + [item.mesh.surfaces for item in self.scene.objects]).take(self.faces)
+
+
+class Renderer(Protocol):
+    """Holds one catalog's proxies and hypotheses."""
+
+    @property
+    def description(self) -> str:
+        """The back end and the device it runs on."""
+
+    def gains(self, evidence: Array, views: Array, view_of: Array, hypotheses: Array) -> Array:
+        """(N,) float32: by how much `hypotheses[i]` at `views[view_of[i]]` outscores that view's empty room."""
+
+    def draw(self, scene: Scene, columns: int, rows: int) -> Buffers:
+        """Draw real meshes on a grid that spans the photo."""

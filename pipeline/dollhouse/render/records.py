@@ -1,0 +1,110 @@
+"""The flat records that kernels and shaders read. Every field is four bytes wide, so GLSL sees the same layout."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from dollhouse.scene.arrays import Array
+from dollhouse.scene.mesh import Mesh
+from dollhouse.scene.room import Viewpoint
+
+VIEW = np.dtype(
+    [
+        ("eye", "f4", 3),
+        ("bounds", "f4", 6),  # the room's faces, in the order of FACES
+        ("projection", "f4", (3, 3)),  # world offset to (u z, v z, z)
+        ("rays", "f4", (3, 3)),  # (u, v, 1) to a world direction of depth one
+        ("rotation", "f4", (3, 3)),
+        ("depth_scale", "f4"),
+    ]
+)
+
+PIECE = np.dtype(
+    [
+        ("asset", "i4"),
+        ("parent", "i4"),  # the earlier piece that this one stands on or beside, or -1
+        ("x", "f4"),
+        ("y", "f4"),
+        ("z", "f4"),
+        ("cos", "f4"),
+        ("sin", "f4"),
+    ]
+)
+
+SLOT = np.dtype(
+    [
+        *PIECE.descr,  # x and y are offsets from the anchor
+        ("group", "i4"),  # pieces of one group move together, so they are known not to collide
+        ("anchor_x", "f4"),  # 0 at the low wall, 1 at the high wall
+        ("anchor_y", "f4"),
+        ("reach_x", "f4"),  # half the extent along each world axis
+        ("reach_y", "f4"),
+        ("reach_z", "f4"),
+    ]
+)
+
+MOST_PIECES = 32
+"""In one room. Shaders keep a room's pieces in a 32-bit mask."""
+
+
+class Proxies(NamedTuple):
+    """Every asset's stand-in boxes. Those of asset `a` are rows `starts[a]` to `starts[a + 1]`."""
+
+    halves: Array  # (A, 3) float32 half sizes of the assets
+    starts: Array  # (A + 1,) int32
+    boxes: Array  # (K, 2, 3) float32
+    surfaces: Array  # (K,) uint8
+
+
+class Triangles(NamedTuple):
+    """Several meshes end to end. Faces index their own mesh's vertices."""
+
+    halves: Array  # (A, 3) float32
+    vertex_starts: Array  # (A + 1,) int32
+    face_starts: Array  # (A + 1,) int32
+    vertices: Array  # (V, 3) float32
+    faces: Array  # (F, 3) int32
+    normals: Array  # (F, 3) float32
+    surfaces: Array  # (F,) uint8
+
+
+class Hypotheses(NamedTuple):
+    """Every catalog room in every variant. Hypothesis `h` is slots `starts[h]` to `starts[h + 1]`."""
+
+    starts: Array  # (H + 1,) int32
+    slots: Array  # SLOT
+
+
+def starts_of(counts: Sequence[int] | Array) -> Array:
+    """Where each of several runs of these lengths starts, and where the last ends."""
+    return np.r_[0, np.cumsum(counts)].astype(np.int32)
+
+
+def pack_triangles(meshes: Sequence[Mesh]) -> Triangles:
+    """Lay meshes end to end."""
+
+    def joined(arrays: list[Array], *shape: int, dtype: type) -> Array:
+        return np.concatenate([np.empty((0, *shape), dtype), *arrays])
+
+    return Triangles(
+        halves=np.array([mesh.size for mesh in meshes], np.float32).reshape(-1, 3) / 2,
+        vertex_starts=starts_of([len(mesh.vertices) for mesh in meshes]),
+        face_starts=starts_of([len(mesh.faces) for mesh in meshes]),
+        vertices=joined([mesh.vertices for mesh in meshes], 3, dtype=np.float32),
+        faces=joined([mesh.faces for mesh in meshes], 3, dtype=np.int32),
+        normals=joined([mesh.normals for mesh in meshes], 3, dtype=np.float32),
+        surfaces=joined([mesh.surfaces for mesh in meshes], dtype=np.uint8),
+    )
+
+
+def pack_views(viewpoints: Sequence[Viewpoint], columns: int, rows: int) -> Array:
+    """VIEW records for a grid that spans the photo."""
+    views = np.zeros(len(viewpoints), VIEW)
+    projections = np.array([viewpoint.camera.projection(columns, rows) for viewpoint in viewpoints])
+    views["projection"], views["rays"] = projections, np.linalg.inv(projections)
+    views["eye"] = [viewpoint.camera.position for viewpoint in viewpoints]
+    views["rotation"] = [viewpoint.camera.rotation for viewpoint in viewpoints]
+    views["bounds"] = [viewpoint.room.bounds for viewpoint in viewpoints]
+    views["depth_scale"] = [viewpoint.depth_scale for viewpoint in viewpoints]
+    return views

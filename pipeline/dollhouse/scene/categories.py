@@ -1,0 +1,64 @@
+"""What furniture is called, and the classes of surface that the cue network tells apart."""
+
+from enum import IntEnum
+
+
+class Surface(IntEnum):
+    """A class of visible surface. The values index the stored class probabilities."""
+
+    WALL = 0  # and what lies flat on it: doors, windows, pictures, curtains
+    FLOOR = 1
+    CEILING = 2
+    CLUTTER = 3  # people, clothes, boxes: things that no catalog piece stands for
+    BED = 4
+    PILLOW = 5
+    SOFA = 6
+    CHAIR = 7
+    TABLE = 8
+    DESK = 9
+    NIGHTSTAND = 10
+    DRESSER = 11
+    CABINET = 12
+    SHELF = 13
+    COUNTER = 14
+    REFRIGERATOR = 15
+    TV = 16
+    LAMP = 17
+    TOILET = 18
+    SINK = 19
+    BATHTUB = 20
+
+
+SHELL = slice(Surface.WALL, Surface.CLUTTER)
+FURNITURE = slice(Surface.BED, None)
+
+SURFACE_OF = {
+    "bed": Surface.BED,
+    "sofa": Surface.SOFA,
+    "chair": Surface.CHAIR,
+    "armchair": Surface.CHAIR,
+    "stool": Surface.CHAIR,
+    "table": Surface.TABLE,
+    "coffee_table": Surface.TABLE,
+    "side_table": Surface.TABLE,
+    "desk": Surface.DESK,
+    "nightstand": Surface.NIGHTSTAND,
+    "dresser": Surface.DRESSER,
+    "wardrobe": Surface.CABINET,
+    "shelf": Surface.SHELF,
+    "cabinet": Surface.CABINET,
+    "counter": Surface.COUNTER,
+    "tv_stand": Surface.CABINET,
+    "refrigerator": Surface.REFRIGERATOR,
+    "tv": Surface.TV,
+    "lamp": Surface.LAMP,
+    "toilet": Surface.TOILET,
+    "sink": Surface.SINK,
+    "bathtub": Surface.BATHTUB,
+    "other": Surface.CLUTTER,
+}
+"""The surface class that a piece of each category shows, unless one of its parts says otherwise."""
+
+CATEGORIES = tuple(SURFACE_OF)
+
+ROOM_TYPES = ("bedroom", "living_room", "dining_room", "office", "kitchen", "bathroom", "other")

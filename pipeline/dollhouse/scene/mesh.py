@@ -1,0 +1,44 @@
+"""The shape of a piece of furniture."""
+
+import hashlib
+from dataclasses import dataclass, fields
+from functools import cached_property
+
+import numpy as np
+
+from dollhouse.scene.arrays import Array, Vector, vector
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    """Triangles in metres around the middle of their bounding box, Z up, the front facing -Y."""
+
+    vertices: Array
+    """(V, 3) float32."""
+    faces: Array
+    """(F, 3) int32, counter-clockwise seen from outside."""
+    colors: Array
+    """(F, 3) uint8 sRGB."""
+    surfaces: Array
+    """(F,) uint8 `Surface` values."""
+
+    def arrays(self) -> dict[str, Array]:
+        """The fields by name, as the constructor takes them."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @cached_property
+    def size(self) -> Vector:
+        """Width, depth and height."""
+        return vector(np.ptp(self.vertices, axis=0).astype(float).round(4))
+
+    @cached_property
+    def normals(self) -> Array:
+        """(F, 3) float32 outward unit normals."""
+        a, b, c = self.vertices[self.faces].transpose(1, 0, 2)
+        crossed = np.cross(b - a, c - a)
+        return crossed / np.linalg.norm(crossed, axis=1, keepdims=True).clip(1e-20)
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of the content, under which a run keeps this mesh."""
+        return hashlib.sha256(b"".join(array.tobytes() for array in self.arrays().values())).hexdigest()[:20]

@@ -1,0 +1,1 @@
+"""From a photo's cues to cameras and room boxes."""
