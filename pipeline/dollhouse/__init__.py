@@ -1,0 +1,64 @@
+"""Dollhouse turns room photos into furnished 3D rooms in metres.
+
+Names are loaded when first used, so that importing the package costs nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from dollhouse.commands.calibrate import calibrate
+    from dollhouse.commands.doctor import doctor
+    from dollhouse.commands.evaluate import evaluate
+    from dollhouse.commands.export import export
+    from dollhouse.commands.fetch import fetch
+    from dollhouse.commands.generate_catalog import generate_catalog
+    from dollhouse.commands.match import match
+    from dollhouse.commands.matcher import Matcher
+    from dollhouse.commands.order_catalog import order_catalog
+    from dollhouse.commands.report import report
+    from dollhouse.commands.score import score
+    from dollhouse.commands.show_catalog import show_catalog
+    from dollhouse.commands.status import status
+    from dollhouse.commands.synthesize import synthesize
+    from dollhouse.commands.train import train_cues, train_gate, train_layout, train_ranker
+    from dollhouse.errors import DollhouseError, NoRoomError, UnreadablePhotoError, UsageError
+    from dollhouse.scene.categories import Surface
+
+__all__ = [
+    "DollhouseError",
+    "Matcher",
+    "NoRoomError",
+    "Surface",
+    "UnreadablePhotoError",
+    "UsageError",
+    "calibrate",
+    "doctor",
+    "evaluate",
+    "export",
+    "fetch",
+    "generate_catalog",
+    "match",
+    "order_catalog",
+    "report",
+    "score",
+    "show_catalog",
+    "status",
+    "synthesize",
+    "train_cues",
+    "train_gate",
+    "train_layout",
+    "train_ranker",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'dollhouse' has no attribute {name!r}")
+    home = "commands.train" if name.startswith("train_") else f"commands.{name.lower()}"
+    home = "errors" if name.endswith("Error") else "scene.categories" if name == "Surface" else home
+    return getattr(import_module(f"dollhouse.{home}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -15,3 +15,21 @@ class UnreadablePhotoError(DollhouseError):
 
 class NoRoomError(DollhouseError):
     """A photo is readable, but no room can be fitted to it."""
+
+
+def missing_extra(feature: str, extra: str) -> DollhouseError:
+    """The error for a feature whose optional packages are not installed."""
+    return DollhouseError(f'{feature} needs the {extra} extra. In the checkout, run `pip install ".[{extra}]"`.')
+
+
+def is_storage_error(error: BaseException) -> bool:
+    """Whether a disk or an object store failed. fsspec passes on the connection errors of its clients as they are."""
+    return isinstance(error, OSError) or type(error).__module__.startswith(("botocore", "aiohttp"))
+
+
+def storage_failure(error: BaseException) -> DollhouseError:
+    """The error for a disk that is full or a store that has dropped out."""
+    return DollhouseError(
+        f"Reading or writing failed: {error}. Free space, or restore access, and run the command again: "
+        "finished work is kept."
+    )

@@ -1,12 +1,23 @@
-"""Where Dollhouse's own files live, and how any file is replaced safely."""
+"""Where Dollhouse's own files live, and folders on anything that fsspec reaches."""
 
 import os
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Self
+
+import fsspec
+
+from dollhouse.errors import DollhouseError, UsageError
+
+SCRATCH = ".scratch"
+OUTPUT_MARKER = ".dollhouse"
+"""A file that marks a folder as our own output, so that its overlays are never listed as photos."""
 
 _PACKAGE = Path(__file__).parent
+_LOCAL = fsspec.filesystem("file")
 
 SHIPPED = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parents[1] / "catalog"
 """The catalog, weights and samples: inside the package in a wheel, at the top of a checkout."""
@@ -31,3 +42,86 @@ def replacing(path: Path, scratch: Path | None = None) -> Iterator[Path]:
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def absolute(location: str | Path) -> str:
+    """A URL as it is; a local path made absolute, so that it means the same to every process."""
+    text = str(location).removeprefix("file://")
+    return text if "://" in text else os.path.abspath(Path(text).expanduser())  # noqa: PTH100 - `resolve` follows links
+
+
+def locate(location: str) -> tuple[Any, str]:
+    """The fsspec file system of an absolute location, and the path on it."""
+    protocol = location.partition("://")[0] if "://" in location else "file"
+    try:
+        system = fsspec.filesystem(protocol, use_listings_cache=False) if protocol != "file" else _LOCAL
+    except (ImportError, ValueError) as error:
+        remedy = 'Run `pip install "dollhouse[s3]"`.' if protocol == "s3" else f"fsspec says: {error}"
+        raise UsageError(f"{protocol}:// locations cannot be opened here. {remedy}") from error
+    return system, location if protocol == "file" else system._strip_protocol(location)
+
+
+@dataclass(frozen=True)
+class Folder:
+    """A local or remote folder whose files are only ever replaced whole."""
+
+    location: str
+
+    @classmethod
+    def at(cls, location: str | Path) -> Self:
+        return cls(absolute(location).rstrip("/") or "/")
+
+    def __str__(self) -> str:
+        return self.location
+
+    def __truediv__(self, name: str) -> Self:
+        return type(self)(f"{self.location}/{name}")
+
+    @property
+    def local(self) -> Path | None:
+        """The folder's path, if it is on this machine's file system."""
+        return None if "://" in self.location else Path(self.location)
+
+    def read(self, name: str) -> bytes | None:
+        """A file's content, or None if there is no such file."""
+        system, path = locate(f"{self.location}/{name}")
+        try:
+            return system.cat_file(path)
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+
+    def read_all(self) -> dict[str, bytes]:
+        """The content of every file in the folder, by name; a remote store is asked for many at once."""
+        system, path = locate(self.location)
+        names = [name for name in self.names() if not name.startswith(".")]
+        contents = system.cat_ranges([f"{path}/{name}" for name in names], None, None, on_error="raise") if names else []
+        return dict(zip(names, contents, strict=True))
+
+    def require(self, name: str) -> bytes:
+        """The content of a file that must be there."""
+        if (content := self.read(name)) is None:
+            raise DollhouseError(f"{self.location}/{name} is missing. Restore it, or build {self.location} anew.")
+        return content
+
+    def write(self, name: str, content: bytes) -> None:
+        """Replace a file in one step. Unfinished local files wait in `.scratch`; an object store needs none."""
+        if self.local:
+            with replacing(self.local / name, self.local / SCRATCH) as temporary:
+                temporary.write_bytes(content)
+        else:
+            system, path = locate(f"{self.location}/{name}")
+            system.pipe_file(path, content)
+
+    def names(self) -> list[str]:
+        """What the folder holds, sorted; nothing if it does not exist."""
+        system, path = locate(self.location)
+        try:
+            return sorted(entry.rstrip("/").rpartition("/")[2] for entry in system.ls(path, detail=False))
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+
+    def remove(self, name: str) -> None:
+        """Delete a file or a whole subfolder, if it is there."""
+        system, path = locate(f"{self.location}/{name}")
+        with suppress(FileNotFoundError):
+            system.rm(path, recursive=True)

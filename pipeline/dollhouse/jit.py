@@ -19,3 +19,8 @@ def kernel(function: _Function) -> _Function:
 def inner_kernel(function: _Function) -> _Function:
     """Compile a kernel that allocates nothing, so that calls to it count no array references."""
     return numba.njit(function, cache=True, nogil=True, error_model="numpy", _nrt=False, forceinline=True)
+
+
+def shared_kernel(function: _Function) -> _Function:
+    """Like `inner_kernel`, but too large to be worth copying into each of its callers."""
+    return numba.njit(function, cache=True, nogil=True, error_model="numpy", _nrt=False)

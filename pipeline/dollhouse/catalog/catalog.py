@@ -4,23 +4,22 @@ import hashlib
 import json
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Self
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from dollhouse.catalog.assets import Asset, category_indices, pack_proxies
 from dollhouse.catalog.rooms import ROOM_PIECE, VARIANTS, Rooms
 from dollhouse.errors import DollhouseError, UsageError
-from dollhouse.files import SHIPPED
+from dollhouse.files import SCRATCH, SHIPPED, Folder
 from dollhouse.render.records import Hypotheses, Proxies, Triangles, pack_triangles, starts_of
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.mesh import Mesh
+from dollhouse.store.packing import pack_arrays, pack_table, unpack_arrays, unpack_table
 
 FORMAT_VERSION = 1
-BUILT_IN_FOLDER = SHIPPED / "built-in"
+BUILT_IN_FOLDER = Folder.at(SHIPPED / "built-in")
 
 _INDEX, _SHAPES, _ROOMS = "catalog.json", "shapes.npz", "rooms.parquet"
 _LISTED = ("id", "category", "kind", "source", "mount", "mirror")
@@ -63,42 +62,42 @@ class Catalog:
             digest.update(array.tobytes())
         return digest.hexdigest()[:20]
 
-    def save(self, folder: Path) -> None:
+    def save(self, folder: Folder) -> None:
         """Write the catalog; its index goes last, so that a half-written folder is not a catalog."""
-        folder.mkdir(parents=True, exist_ok=True)
         shapes = [
             asset.mesh.arrays() | {"proxy_boxes": asset.proxy_boxes, "proxy_surfaces": asset.proxy_surfaces}
             for asset in self.assets
         ]
         arrays = {name: np.concatenate([shape[name] for shape in shapes]) for name in shapes[0]}
         arrays |= {f"{name}_starts": starts_of([len(shape[name]) for shape in shapes]) for name in shapes[0]}
-        np.savez_compressed(folder / _SHAPES, allow_pickle=False, **arrays)
+        folder.write(_SHAPES, pack_arrays(arrays))
 
         rooms, names = self.rooms, ROOM_PIECE.names or ()
         pieces = pa.StructArray.from_arrays([rooms.pieces[name] for name in names], names)
         columns = {"room_type": rooms.types, "width": rooms.sizes[:, 0], "depth": rooms.sizes[:, 1]}
         table = pa.table(columns | {"pieces": pa.ListArray.from_arrays(rooms.starts, pieces)})
-        pq.write_table(table, folder / _ROOMS, compression="zstd")
+        folder.write(_ROOMS, pack_table(table))
 
         listed = [{key: getattr(asset, key) for key in _LISTED} for asset in self.assets]
         index = json.dumps({"format_version": FORMAT_VERSION, "assets": listed}).replace(" {", "\n{")
-        (folder / _INDEX).write_text(index + "\n", encoding="utf-8")
+        folder.write(_INDEX, f"{index}\n".encode())
+        folder.remove(SCRATCH)
 
     @classmethod
-    def load(cls, folder: Path = BUILT_IN_FOLDER) -> Self:
+    def load(cls, folder: Folder = BUILT_IN_FOLDER) -> Self:
         """Read a catalog's folder."""
-        if not (folder / _INDEX).is_file():
+        if (text := folder.read(_INDEX)) is None:
             raise UsageError(f"{folder} is not a catalog: it has no {_INDEX}. Name a catalog's folder, or none.")
-        index = json.loads((folder / _INDEX).read_bytes())
+        index = json.loads(text)
         if index["format_version"] > FORMAT_VERSION:
             raise DollhouseError(f"The catalog {folder} was written by a newer Dollhouse. Upgrade to open it.")
         return cls(_read_assets(folder, index["assets"]), _read_rooms(folder))
 
 
-def _read_assets(folder: Path, listed: list[dict[str, str]]) -> list[Asset]:
-    with np.load(folder / _SHAPES) as file:
-        names = [name for name in file if not name.endswith("_starts")]
-        columns = [np.split(file[name], file[f"{name}_starts"][1:-1]) for name in names]
+def _read_assets(folder: Folder, listed: list[dict[str, str]]) -> list[Asset]:
+    file = unpack_arrays(folder.require(_SHAPES))
+    names = [name for name in file if not name.endswith("_starts")]
+    columns = [np.split(file[name], file[f"{name}_starts"][1:-1]) for name in names]
     assets = []
     for entry, *arrays in zip(listed, *columns, strict=True):
         shape = dict(zip(names, arrays, strict=True))
@@ -107,8 +106,8 @@ def _read_assets(folder: Path, listed: list[dict[str, str]]) -> list[Asset]:
     return assets
 
 
-def _read_rooms(folder: Path) -> Rooms:
-    table = pq.ParquetFile(folder / _ROOMS).read(use_threads=False)
+def _read_rooms(folder: Folder) -> Rooms:
+    table = unpack_table(folder.require(_ROOMS))
     lists = table["pieces"].combine_chunks()
     pieces = np.empty(len(lists.values), ROOM_PIECE)
     for name in ROOM_PIECE.names or ():

@@ -110,4 +110,4 @@ class GroupDrawer:
 
 
 def _record(pose: Pose) -> Array:
-    return np.array([(*pose[:5], np.cos(pose.yaw), np.sin(pose.yaw))], PIECE)[0]
+    return np.array([(pose.asset, pose.x, pose.y, pose.z, np.cos(pose.yaw), np.sin(pose.yaw))], PIECE)[0]

@@ -1,9 +1,11 @@
 """Training the cue network's head and adapters."""
 
 import multiprocessing
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -25,8 +27,18 @@ _PATCH_COUNTS = (192, 300, 300, 432, 432, 588)  # every preset's input size lies
 _RENDERED_SHARE = 0.3
 _HEAD_RATE, _ADAPTER_RATE = 1.5e-3, 5e-4
 _ANCHORING = 1.0  # weight of keeping adapted features near the pretrained ones, which have seen far more of the world
+_REUSES, _REMEMBERED = 7, 5000  # without adapters or a GPU, encoded views are kept (1 MB each) and learned from again
 
 Examples = dict[str, Tensor]
+
+
+class Encoded(NamedTuple):
+    """A batch after the backbone."""
+
+    taps: list[Tensor]
+    patches: Tensor  # only its shape is used
+    guide: Tensor
+    drift: Tensor  # the last block's mean squared distance from the pretrained one's, relative
 
 
 class Learner:
@@ -40,7 +52,7 @@ class Learner:
         self._frozen = TorchOperations(net.combine(self._pretrained, {}))
         self.trained: dict[str, Tensor] = {}
         for name, shape in net.HEAD_SHAPES.items():
-            self.trained[f"{name}.weight"] = torch.randn(shape) / (3 * np.prod(shape[1:])) ** 0.5
+            self.trained[f"{name}.weight"] = torch.randn(shape) / (6 * np.prod(shape[1:])) ** 0.5
             self.trained[f"{name}.bias"] = torch.zeros(shape[0])
         for name, array in arrays.items() if rank else ():
             if name.startswith("encoder") and array.ndim == 2:
@@ -49,19 +61,29 @@ class Learner:
                 self.trained[f"{layer}.up"] = torch.zeros(outputs, rank)
         self.trained = {name: tensor.to(device).requires_grad_() for name, tensor in self.trained.items()}
 
-    def predict(self, pictures: Tensor) -> tuple[net.Outputs, Tensor]:
-        """The outputs, and the mean squared distance of the last block's tokens from the pretrained ones."""
+    def encode(self, pictures: Tensor) -> Encoded:
+        """Run the backbone."""
         pixels = normalised(pictures)
         guide = functional.interpolate(pixels, (2 * net.ROWS, 2 * net.COLUMNS), mode="area")
         positions = self._positions(pixels.shape[3] // net.PATCH, pixels.shape[2] // net.PATCH)
-        ops = TorchOperations(net.combine(self._pretrained, self.trained))
-        with torch.autocast(pixels.device.type, torch.bfloat16, enabled=pixels.is_cuda):
-            taps, patches = net.backbone(ops, pixels, positions)
-            outputs = net.head(ops, taps, patches, guide)
+        with _mixed_precision(pixels):
+            taps, patches = net.backbone(TorchOperations(net.combine(self._pretrained, self.trained)), pixels, positions)
             some = len(pixels) // 4 + 1
-            original = net.backbone(self._frozen, pixels[:some], positions)[0][-1]
+            adapted = taps[-1].requires_grad
+            original = net.backbone(self._frozen, pixels[:some], positions)[0][-1] if adapted else taps[-1][:some]
         drift = (taps[-1][:some] - original).square().mean() / original.square().mean()
-        return net.Outputs(*(output.float() for output in outputs)), drift
+        return Encoded([tap.half() for tap in taps], patches[:, :0].clone(), guide, drift)
+
+    def predict(self, encoded: Encoded) -> net.Outputs:
+        """Run the head."""
+        with _mixed_precision(encoded.guide):
+            taps = [tap.float() for tap in encoded.taps]
+            outputs = net.head(TorchOperations(self.trained), taps, encoded.patches, encoded.guide)
+        return net.Outputs(*(output.float() for output in outputs))
+
+
+def _mixed_precision(like: Tensor) -> torch.autocast:
+    return torch.autocast(like.device.type, torch.bfloat16, enabled=like.is_cuda)
 
 
 def fit_cues(
@@ -82,12 +104,17 @@ def fit_cues(
     groups = [[w for name, w in learner.trained.items() if name.startswith(part)] for part in ("head", "encoder")]
     optimiser = torch.optim.AdamW([{"params": group} for group in groups], weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, [_HEAD_RATE, _ADAPTER_RATE], steps + 1, pct_start=0.07)
+    replay: deque[tuple[Encoded, Batch]] = deque(maxlen=1 if rank else _REMEMBERED // batch)
     for step in range(steps):
-        chosen = torch.from_numpy(rng.choice(len(odds), batch, p=odds / odds.sum())).to(device)
-        columns, rows = net.patch_grid(*rng.choice(_SHAPES), rng.choice(_PATCH_COUNTS))
-        views = retake({name: field[chosen] for name, field in data.items()}, (columns * net.PATCH, rows * net.PATCH))
-        outputs, drift = learner.predict(views.pictures)
-        loss = _loss(outputs, views) + _ANCHORING * drift
+        if rank or device.type == "cuda" or step % _REUSES == 0 or step < _REUSES**2:
+            chosen = torch.from_numpy(rng.choice(len(odds), batch, p=odds / odds.sum())).to(device)
+            columns, rows = net.patch_grid(*rng.choice(_SHAPES), rng.choice(_PATCH_COUNTS))
+            views = retake({name: field[chosen] for name, field in data.items()}, (columns * net.PATCH, rows * net.PATCH))
+            encoded = learner.encode(views.pictures)
+            replay.append((encoded, views._replace(pictures=views.up)))
+        else:
+            encoded, views = replay[rng.integers(len(replay))]
+        loss = _loss(learner.predict(encoded), views) + _ANCHORING * encoded.drift
         optimiser.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
         torch.nn.utils.clip_grad_norm_(learner.trained.values(), 2.0)
@@ -136,7 +163,7 @@ def _loss(outputs: net.Outputs, truth: Batch) -> Tensor:
 def _errors(learner: Learner, examples: Examples) -> dict[str, float]:
     columns, rows = net.patch_grid(4, 3, 300)
     truth = retake(examples, (columns * net.PATCH, rows * net.PATCH), augment=False)
-    parts = [learner.predict(pictures)[0] for pictures in truth.pictures.split(16)]
+    parts = [learner.predict(learner.encode(pictures)) for pictures in truth.pictures.split(16)]
     maps, summary = torch.cat([part.maps for part in parts]), torch.cat([part.summary for part in parts])[..., 0, 0]
     surfaces = truth.surfaces[:, ::2, ::2]
 

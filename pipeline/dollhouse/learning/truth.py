@@ -11,12 +11,13 @@ import numpy as np
 
 from dollhouse.errors import UsageError
 from dollhouse.scene.arrays import Array
+from dollhouse.scene.camera import Camera
 from dollhouse.scene.categories import ROOM_TYPES, Surface
 from dollhouse.viewpoint.axes import axes_from_normals, canonical
 
 UNLABELLED = 255
 
-_NYU40 = {
+NYU40 = {
     Surface.WALL: (1, 8, 9, 11, 13, 16, 19, 28, 30, 38),
     Surface.FLOOR: (2, 20),
     Surface.CEILING: (22,),
@@ -40,7 +41,7 @@ _NYU40 = {
     Surface.BATHTUB: (36,),
 }
 _SURFACE_OF_LABEL = np.array(
-    [next((surface for surface, ids in _NYU40.items() if label in ids), UNLABELLED) for label in range(256)], np.uint8
+    [next((surface for surface, ids in NYU40.items() if label in ids), UNLABELLED) for label in range(256)], np.uint8
 )
 _ROOM_SYNONYMS = {"home_office": "office", "study": "office", "office_kitchen": "kitchen", "dinette": "dining_room"}
 _KINECT_VALID = (slice(45, 471), slice(41, 601))  # of a 640 x 480 photo; elsewhere its depth is filled in
@@ -126,6 +127,12 @@ class Truth:
         normals, surfaces = self.normals[known][::7], self.surfaces[known][::7]
         up = normals[normals[:, 1] < -0.75].sum(axis=0) + np.array([0, -200, -40])
         return axes_from_normals(normals, np.where(surfaces <= Surface.CEILING, 1.0, 0.4), up)
+
+    @property
+    def camera(self) -> Camera:
+        """The true camera, standing on the origin."""
+        (focal_px, _, x), (_, _, y), _ = self.intrinsics
+        return Camera(*self.labels.shape[::-1], focal_px, (x, y), self.rotation, np.zeros(3))
 
     @cached_property
     def camera_height(self) -> float:

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from dollhouse.jit import inner_kernel
+from dollhouse.jit import inner_kernel, shared_kernel
 from dollhouse.render.lanes import (
     LANES,
     Lanes,
@@ -145,7 +145,7 @@ def _draw_box(
             dx, dy, dz = dx + per_v[0], dy + per_v[1], dz + per_v[2]
 
 
-@inner_kernel
+@shared_kernel
 def draw_proxies(proxies: Proxies, piece: Record, view: Record, evidence: Array, layer: Array) -> Window:
     """Draw a piece's boxes into a layer, with what they earn before the depth term; return the cells touched."""
     _, rows, columns = layer.shape

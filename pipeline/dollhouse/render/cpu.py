@@ -7,7 +7,7 @@ from dollhouse.render.boxes import draw_proxies
 from dollhouse.render.interface import Buffers
 from dollhouse.render.lanes import LANES
 from dollhouse.render.pixels import NOWHERE, Record, draw_room, settle, union
-from dollhouse.render.planes import NEARNESS, VALUE, new_layer
+from dollhouse.render.planes import NEARNESS, VALUE, aligned_zeros, new_layer
 from dollhouse.render.records import MOST_PIECES, PIECE, Hypotheses, Proxies, Triangles, pack_triangles, pack_views
 from dollhouse.render.stretch import stretch
 from dollhouse.render.triangles import draw_triangles, new_scratch
@@ -40,23 +40,40 @@ class CpuRenderer:
 def draw(scene: Scene, columns: int, rows: int) -> Buffers:
     """Draw a scene's real meshes on a grid that spans the photo."""
     triangles = pack_triangles([item.mesh for item in scene.objects])
-    poses = [(i, -1, *item.center, np.cos(item.yaw), np.sin(item.yaw)) for i, item in enumerate(scene.objects)]
+    poses = [(i, *item.center, np.cos(item.yaw), np.sin(item.yaw)) for i, item in enumerate(scene.objects)]
     view = pack_views([Viewpoint(scene.camera, scene.room)], columns, rows)[0]
     layer = new_layer(columns + -columns % LANES, rows)
     _draw_faces(triangles, np.array(poses, PIECE), view, layer, new_scratch(triangles))
     return Buffers.of(scene, layer[NEARNESS, :, :columns], layer[VALUE, :, :columns] + _SHELL_FACES)
 
 
-def empty_scores(evidence: Array, views: Array) -> Array:
-    """(V,) float32 scores of the views' rooms without furniture."""
-    return _empty_scores(evidence, views, new_layer(*evidence.shape[:0:-1]))
+def empty_rooms(evidence: Array, views: Array) -> tuple[Array, Array]:
+    """The views' rooms without furniture: their (V, 2, rows, columns) layers, and their (V,) scores."""
+    bases = aligned_zeros(len(views), 2, *evidence.shape[1:])
+    return bases, _empty_scores(evidence, views, bases)
+
+
+def score_meshes(triangles: Triangles, pieces: Array, view: Record, evidence: Array) -> float:
+    """The score of a view's room with PIECE records in it, drawn with real meshes."""
+    base, layer = (new_layer(*evidence.shape[:0:-1]) for _ in range(2))
+    return _score_meshes(triangles, pieces, view, evidence, base, layer, new_scratch(triangles))
 
 
 @kernel
-def _empty_scores(evidence: Array, views: Array, base: Array) -> Array:
+def _score_meshes(
+    triangles: Triangles, pieces: Array, view: Record, evidence: Array, base: Array, layer: Array, points: Array
+) -> float:
+    touched = NOWHERE
+    for i in range(len(pieces)):
+        touched = union(touched, draw_triangles(triangles, pieces[i], view, evidence, layer, points))
+    return draw_room(view, evidence, base) + settle(layer, touched, base, evidence, view.depth_scale, False)
+
+
+@kernel
+def _empty_scores(evidence: Array, views: Array, bases: Array) -> Array:
     scores = np.empty(len(views), np.float32)
     for i in range(len(views)):
-        scores[i] = draw_room(views[i], evidence, base)
+        scores[i] = draw_room(views[i], evidence, bases[i])
     return scores
 
 

@@ -1,5 +1,6 @@
 """What every renderer offers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol, Self
 
@@ -9,9 +10,8 @@ from dollhouse.scene.arrays import Array
 from dollhouse.scene.camera import turn_about_z
 from dollhouse.scene.categories import Surface
 from dollhouse.scene.furnished import Scene
-from dollhouse.scene.room import FACES
+from dollhouse.scene.room import FACES, INWARD_NORMALS
 
-_SHELL_NORMALS = np.kron(np.eye(3), [[1], [-1]])
 _SHELL_SURFACES = np.array([Surface.WALL] * 4 + [Surface.FLOOR, Surface.CEILING], np.uint8)
 
 
@@ -32,7 +32,7 @@ class Buffers:
 
     def face_normals(self) -> Array:
         """(faces, 3) float32 unit normals in the camera frame, for indexing by `faces`."""
-        world = [_SHELL_NORMALS] + [item.mesh.normals @ turn_about_z(item.yaw).T for item in self.scene.objects]
+        world = [INWARD_NORMALS] + [item.mesh.normals @ turn_about_z(item.yaw).T for item in self.scene.objects]
         return (np.concatenate(world) @ self.scene.camera.rotation.T).astype(np.float32)
 
     def face_instances(self) -> Array:
@@ -54,6 +54,10 @@ class Buffers:
     def surfaces(self) -> Array:
         """(rows, columns) uint8 `Surface` values."""
         return np.concatenate([_SHELL_SURFACES] + [item.mesh.surfaces for item in self.scene.objects]).take(self.faces)
+
+
+Draw = Callable[[Scene, int, int], Buffers]
+"""See `Renderer.draw`."""
 
 
 class Renderer(Protocol):

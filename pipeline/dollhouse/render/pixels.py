@@ -4,7 +4,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from dollhouse.jit import inner_kernel
+from dollhouse.jit import inner_kernel, shared_kernel
 from dollhouse.render.lanes import LANES, Lanes, cell_centres, load, maximum, minimum, store, total, where_above, zeros
 from dollhouse.render.planes import CLASSES, DEPTH, DEPTH_TOLERANCE, SHELL_NORMALS, TOO_FAR, TOO_NEAR
 from dollhouse.scene.arrays import Array
@@ -51,7 +51,7 @@ def depth_penalty(evidence: Array, cell: int, nearness: Lanes, depth_scale: floa
     return weight * minimum(maximum(error, 0 - error), DEPTH_TOLERANCE)
 
 
-@inner_kernel
+@shared_kernel
 def draw_room(view: Record, evidence: Array, base: Array) -> float:
     """Fill the layer `base` with the empty room and what each of its pixels earns; return their sum."""
     _, rows, columns = base.shape

@@ -23,7 +23,6 @@ VIEW = np.dtype(
 PIECE = np.dtype(
     [
         ("asset", "i4"),
-        ("parent", "i4"),  # the earlier piece that this one stands on or beside, or -1
         ("x", "f4"),
         ("y", "f4"),
         ("z", "f4"),
@@ -35,6 +34,7 @@ PIECE = np.dtype(
 SLOT = np.dtype(
     [
         *PIECE.descr,  # x and y are offsets from the anchor
+        ("parent", "i4"),  # the earlier piece that this one stands on or beside, or -1
         ("group", "i4"),  # pieces of one group move together, so they are known not to collide
         ("anchor_x", "f4"),  # 0 at the low wall, 1 at the high wall
         ("anchor_y", "f4"),

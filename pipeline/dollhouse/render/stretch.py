@@ -1,14 +1,16 @@
 """Fitting a catalog room into a viewpoint's box."""
 
-from dollhouse.jit import inner_kernel
+import numpy as np
+
+from dollhouse.jit import shared_kernel
 from dollhouse.render.pixels import Record
-from dollhouse.render.records import Hypotheses
+from dollhouse.render.records import MOST_PIECES, PIECE, Hypotheses
 from dollhouse.scene.arrays import Array
 
 TOUCHING = 0.002  # metres by which things may overlap and still only touch
 
 
-@inner_kernel
+@shared_kernel
 def stretch(hypotheses: Hypotheses, hypothesis: int, view: Record, pieces: Array) -> int:
     """Write slot `i` of a hypothesis to `pieces[i]`, moved with its anchor; return a bit mask of those that stay.
 
@@ -33,6 +35,12 @@ def stretch(hypotheses: Hypotheses, hypothesis: int, view: Record, pieces: Array
             )
             stays &= (apart > -TOUCHING) | (other.group == slot.group) | (kept >> j & 1 == 0)
         kept |= int(stays) << i
-        piece.asset, piece.parent, piece.cos, piece.sin = slot.asset, slot.parent, slot.cos, slot.sin
+        piece.asset, piece.cos, piece.sin = slot.asset, slot.cos, slot.sin
         piece.x, piece.y, piece.z = x, y, slot.z
     return kept
+
+
+def furnish(hypotheses: Hypotheses, hypothesis: int, view: Record) -> Array:
+    """The PIECE records of a hypothesis that stay in a view's room."""
+    pieces = np.empty(MOST_PIECES, PIECE)
+    return pieces[stretch(hypotheses, np.int32(hypothesis), view, pieces) >> np.arange(MOST_PIECES) & 1 == 1]

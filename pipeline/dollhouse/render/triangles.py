@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from dollhouse.jit import inner_kernel
+from dollhouse.jit import inner_kernel, shared_kernel
 from dollhouse.render.boxes import eye_from, piece_window, turned_rows
 from dollhouse.render.lanes import LANES, cell_centres, load, minimum, store, where_above, zeros
 from dollhouse.render.pixels import NOWHERE, Record, Window, along, first_lane, is_empty
@@ -58,7 +58,7 @@ def _face_window(points: Array, a: int, b: int, c: int, within: Window) -> Windo
     )
 
 
-@inner_kernel
+@shared_kernel
 def draw_triangles(
     triangles: Triangles, piece: Record, view: Record, evidence: Array | None, layer: Array, points: Array
 ) -> Window:

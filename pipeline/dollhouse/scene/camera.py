@@ -26,8 +26,8 @@ def turn_about_z(yaw: float) -> Array:
 class Camera:
     """A camera with square pixels, for which `x_camera = rotation @ (x_world - position)`."""
 
-    width: int
-    height: int
+    width: float
+    height: float
     focal_px: float
     principal_point: tuple[float, float]
     rotation: Array

@@ -10,6 +10,7 @@ from dollhouse.scene.camera import Camera
 FACES = ("x_min", "x_max", "y_min", "y_max", "floor", "ceiling")
 """A face's index is twice its axis, plus one on the high side."""
 
+INWARD_NORMALS = np.kron(np.eye(3), [[1], [-1]])
 FLOOR, CEILING = FACES.index("floor"), FACES.index("ceiling")
 
 
@@ -25,6 +26,12 @@ class Room:
     def bounds(self) -> Array:
         """The (6,) coordinates of the faces, in the order of `FACES`."""
         return np.array([self.min, self.max], float).T.ravel()
+
+    def corners(self, face: int) -> Array:
+        """(4, 3) corners of a face, counter-clockwise seen from inside."""
+        axis, high = divmod(face, 2)
+        square = np.roll([[high, 0, 0], [high, 1, 0], [high, 1, 1], [high, 0, 1]], axis, axis=1)
+        return np.where(square[:: -1 if high else 1], self.max, self.min)
 
 
 @dataclass(frozen=True, eq=False)

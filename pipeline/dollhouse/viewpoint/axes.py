@@ -31,12 +31,16 @@ def canonical(axes: Array) -> Array:
     return nearest_rotation(np.column_stack([x, np.cross(z, x), z]))
 
 
+def heading_from_normals(normals: Array, weights: Array) -> float:
+    """A camera's heading, from (N, 3) normals in the level frame whose +Y it faces."""
+    doubled = np.square(normals[:, 0] + 1j * normals[:, 1])
+    return float(np.angle((weights * doubled * doubled).sum()) / 4)  # the fourth power folds four walls onto one
+
+
 def axes_from_normals(normals: Array, weights: Array, up: Array) -> Array:
     """The canonical rotation whose axes agree best with (N, 3) camera-frame normals, starting from a guess of up."""
     rotation = level_rotation(up)
-    x, y, _ = (normals @ rotation).T
-    yaw = np.angle(weights @ (x + 1j * y) ** 4) / 4  # the fourth power folds the four walls onto one
-    rotation = rotation @ turn_about_z(yaw)
+    rotation = rotation @ turn_about_z(heading_from_normals(normals @ rotation, weights))
     for power in _SHARPNESS:
         cosines = normals @ rotation
         pull = normals.T @ (weights[:, None] * cosines ** (power + 1))

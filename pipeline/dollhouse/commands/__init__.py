@@ -1,0 +1,1 @@
+"""The public functions, one file each. `dollhouse` loads them when first asked for."""

@@ -1,0 +1,21 @@
+"""The camera of one photo."""
+
+from functools import cache
+from pathlib import Path
+
+from dollhouse.commands.arguments import checked_settings
+from dollhouse.cues.devices import open_network
+from dollhouse.cues.extraction import complete, prepare
+from dollhouse.matching.settings import PRESETS
+from dollhouse.photos.decoding import open_photo
+from dollhouse.scene.arrays import Array
+from dollhouse.viewpoint.calibration import Calibration, propose_cameras
+
+_network = cache(open_network)
+
+
+def calibrate(photo: str | Path | Array, *, focal_px: float | None = None) -> Calibration:
+    """Rotation, focal length and principal point, with their uncertainty, for a photo taken indoors or out."""
+    checked_settings(focal_px=focal_px)
+    (cues,) = complete([prepare(open_photo(photo), PRESETS["default"].patches)], _network("cpu"))
+    return propose_cameras(cues, focal_px)[0]

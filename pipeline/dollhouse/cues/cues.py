@@ -1,0 +1,164 @@
+"""A photo's cues. Matching reads only this record, so a stored one gives the same result as a fresh one."""
+
+import zlib
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy.special import softmax
+
+from dollhouse.cues import architecture as net
+from dollhouse.cues.lines import MOST_LINES
+from dollhouse.scene.arrays import Array
+from dollhouse.scene.categories import FURNITURE, ROOM_TYPES, SHELL, Surface
+
+_GRID = (net.ROWS, net.COLUMNS)
+
+RECORD = np.dtype(
+    [
+        ("size", "<u4", 2),  # the photo's width and height
+        ("content", "<f4", 4),  # left, top, right and bottom of what the cues span: the photo without its borders
+        ("exif_focal_px", "<f4"),  # 0 if there is none
+        ("summary", "<f2", net.ROOM_LOGITS.stop),
+        ("embedding", "<f2", net.WIDTH),
+        ("lines", "<u2", (MOST_LINES, 4)),  # shares of the content's sides, of 65535; unused rows are 0
+        ("classes", "u1", (len(Surface), *_GRID)),
+        ("normals", "u1", (3, *_GRID)),
+        ("normal_error", "u1", _GRID),
+        ("log_depth", "u1", _GRID),
+        ("elevation", "u1", _GRID),
+    ]
+)
+
+# What the lowest and highest code of each map stand for, and the highest code. Fewer levels compress better.
+_CODES = {
+    "classes": (0.0, 1.0, 50),
+    "normals": (-1.0, 1.0, 100),
+    "normal_error": (0.0, 1.0, 32),
+    "log_depth": (np.log(0.3), np.log(30.0), 255),
+    "elevation": (-0.2, 3.8, 200),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Cues:
+    """Maps are float32, (..., ROWS, COLUMNS), and span the photo's content: the photo without any plain border."""
+
+    record: Array
+    """A zero-dimensional RECORD array."""
+
+    @classmethod
+    def from_network(
+        cls, outputs: net.Outputs, lines: Array, size: tuple[int, int], content: Array, exif_focal_px: float | None
+    ) -> Self:
+        """Pack one photo's network outputs, without their batch axis, and its line segments."""
+        record, maps = np.zeros((), RECORD), outputs.maps
+        record["size"], record["content"], record["exif_focal_px"] = size, content, exif_focal_px or 0
+        record["summary"], record["embedding"] = outputs.summary.ravel(), outputs.embedding.ravel()
+        record["lines"][: len(lines)] = np.round(lines * 65535)
+        return cls(record).with_maps(
+            classes=softmax(maps[net.CLASS_LOGITS], axis=0),
+            normals=maps[net.NORMAL] / np.linalg.norm(maps[net.NORMAL], axis=0).clip(1e-6),
+            normal_error=np.exp(maps[net.NORMAL_LOG_ERROR]),
+            log_depth=maps[net.LOG_DEPTH],
+            elevation=maps[net.ELEVATION],
+        )
+
+    def with_maps(self, **maps: Array) -> Self:
+        """These cues with some of the record's maps replaced."""
+        record = self.record.copy()
+        for name, values in maps.items():
+            low, high, top = _CODES[name]
+            record[name] = np.round((values.clip(low, high) - low) * (top / (high - low)))
+        return type(self)(record)
+
+    def _map(self, name: str) -> Array:
+        low, high, top = _CODES[name]
+        return self.record[name] * np.float32((high - low) / top) + np.float32(low)
+
+    @cached_property
+    def classes(self) -> Array:
+        """The probability of each `Surface`."""
+        classes = self._map("classes")
+        return classes / classes.sum(axis=0).clip(1e-6)
+
+    @cached_property
+    def shell(self) -> Array:
+        """The probability of wall, floor or ceiling."""
+        return self.classes[SHELL].sum(axis=0)
+
+    @cached_property
+    def furniture(self) -> Array:
+        """The probability of any furniture: S's p(object), less clutter."""
+        return self.classes[FURNITURE].sum(axis=0)
+
+    @cached_property
+    def normals(self) -> Array:
+        """Unit normals in the camera frame."""
+        return self._map("normals")
+
+    @cached_property
+    def normal_error(self) -> Array:
+        """The expected distance between a normal and the true one."""
+        return self._map("normal_error")
+
+    @cached_property
+    def depth(self) -> Array:
+        """Metres along z if the focal length equalled `span`; they grow in proportion to it."""
+        return np.exp(self._map("log_depth"))
+
+    @cached_property
+    def elevation(self) -> Array:
+        """Metres above the floor, judged by what things are."""
+        return self._map("elevation")
+
+    @cached_property
+    def lines(self) -> Array:
+        """(N, 2, 2) ends of line segments, as shares of the content's width and height."""
+        lines = self.record["lines"]
+        return lines[lines.any(axis=1)].reshape(-1, 2, 2) / 65535
+
+    @property
+    def summary(self) -> Array:
+        """The network's numbers about the whole view, as `architecture` lists them."""
+        return self.record["summary"].astype(float)
+
+    @property
+    def embedding(self) -> Array:
+        return self.record["embedding"].astype(np.float32)
+
+    @property
+    def room_type_odds(self) -> Array:
+        """The probability of each of `ROOM_TYPES`."""
+        return softmax(self.summary[net.ROOM_LOGITS])
+
+    @property
+    def room_type(self) -> str:
+        return ROOM_TYPES[self.room_type_odds.argmax()]
+
+    @property
+    def photo_size(self) -> tuple[int, int]:
+        return int(self.record["size"][0]), int(self.record["size"][1])
+
+    @property
+    def content_origin(self) -> Array:
+        return self.record["content"][:2].astype(float)
+
+    @property
+    def content_size(self) -> Array:
+        return self.record["content"][2:] - self.content_origin
+
+    @property
+    def span(self) -> float:
+        """The root of the content's area, in the photo's pixels."""
+        return float(np.sqrt(self.content_size.prod()))
+
+    @property
+    def exif_focal_px(self) -> float | None:
+        return float(self.record["exif_focal_px"]) or None
+
+    @property
+    def seed(self) -> int:
+        """Follows from what the photo shows, not from how its file was saved."""
+        return zlib.crc32(self.record["classes"].tobytes())

@@ -1,0 +1,1 @@
+"""Spreading work over a Dask cluster. No other package imports Dask."""

@@ -1,0 +1,1 @@
+"""Pictures, plans, models and pages of matched rooms."""

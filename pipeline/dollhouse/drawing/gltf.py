@@ -1,0 +1,73 @@
+"""A scene as binary glTF."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import trimesh
+
+from dollhouse.scene.arrays import Array
+from dollhouse.scene.camera import Camera, turn_about_z
+from dollhouse.scene.furnished import Scene
+from dollhouse.scene.mesh import Mesh
+from dollhouse.scene.room import FACES, INWARD_NORMALS, Room
+
+_Y_UP = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0.0]])
+_SMOOTH = np.cos(np.radians(50))  # faces that meet more gently than this are shaded as one curved surface
+_FACE_COLORS = np.array([[232, 228, 220]] * 4 + [[196, 170, 136], [245, 245, 245]])
+
+
+def to_glb(scene: Scene) -> bytes:
+    """One node per object under its name, a `room` node with one child per face, and a `camera` node.
+
+    The room's faces are one-sided and look inward, so that a viewer outside sees in.
+    """
+    model = trimesh.Scene()
+    model.graph.update("room")
+    for index, name in enumerate(FACES):
+        metadata = {"seen": name in scene.room.seen}
+        model.add_geometry(_face(scene.room, index), f"room_{name}", name, "room", metadata=metadata)
+    for item in scene.objects:
+        pose = _pose(_Y_UP @ turn_about_z(item.yaw) @ _Y_UP.T, np.array(item.center))
+        metadata = {"category": item.category, "asset": item.asset, "source": item.source}
+        model.add_geometry(_shaded(item.mesh), item.name, item.name, transform=pose, metadata=metadata)
+    model.graph.update("camera", matrix=_pose(_Y_UP @ scene.camera.rotation.T * (1, -1, -1), scene.camera.position))
+    return model.export(file_type="glb", include_normals=True, tree_postprocessor=lambda tree: _finish(tree, scene.camera))
+
+
+def _pose(rotation: Array, position: Array) -> Array:
+    return np.r_[np.c_[rotation, _Y_UP @ position], [[0, 0, 0, 1]]]
+
+
+def _finish(tree: dict[str, Any], camera: Camera) -> None:
+    """Add what trimesh leaves out: a matt material under the vertex colours, and the lens."""
+    tree["materials"] = [{"name": "matt", "pbrMetallicRoughness": {"metallicFactor": 0, "roughnessFactor": 0.85}}]
+    for mesh in tree["meshes"]:
+        for primitive in mesh["primitives"]:
+            primitive["material"] = 0
+    lens = {"yfov": 2 * np.arctan(camera.height / 2 / camera.focal_px), "aspectRatio": camera.width / camera.height}
+    extras = {"principal_point": list(camera.principal_point)}  # glTF has no shifted lens
+    tree["cameras"] = [{"type": "perspective", "perspective": lens | {"znear": 0.05}, "extras": extras}]
+    next(node for node in tree["nodes"] if node["name"] == "camera")["camera"] = 0
+
+
+def _face(room: Room, index: int) -> trimesh.Trimesh:
+    normals, colors = (np.tile(table[index], (4, 1)) for table in (INWARD_NORMALS, _FACE_COLORS))
+    return _y_up(room.corners(index), np.array([[0, 1, 2], [0, 2, 3]]), normals, colors)
+
+
+@lru_cache(maxsize=1024)
+def _shaded(mesh: Mesh) -> trimesh.Trimesh:
+    """With a vertex for each distinct pairing of corner and normal."""
+    corners, normals = mesh.faces.ravel(), mesh.normals.repeat(3, axis=0)
+    around = trimesh.geometry.mean_vertex_normals(len(mesh.vertices), mesh.faces, mesh.normals)[corners]
+    sharpest = np.ones(len(mesh.vertices))
+    np.minimum.at(sharpest, corners, (around * normals).sum(axis=1))
+    normals = np.where(sharpest[corners, None] > _SMOOTH, around, normals)
+    _, first, faces = np.unique(np.c_[corners, normals.round(3)], axis=0, return_index=True, return_inverse=True)
+    return _y_up(mesh.vertices[corners[first]], faces.reshape(-1, 3), normals[first], mesh.colors[first // 3])
+
+
+def _y_up(vertices: Array, faces: Array, normals: Array, srgb: Array) -> trimesh.Trimesh:
+    linear = np.round(255 * (srgb / 255) ** 2.2).astype(np.uint8)  # glTF's vertex colours are linear
+    return trimesh.Trimesh(vertices @ _Y_UP.T, faces, vertex_normals=normals @ _Y_UP.T, vertex_colors=linear, process=False)

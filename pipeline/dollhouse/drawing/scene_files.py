@@ -1,0 +1,43 @@
+"""The files that stand for one matched photo."""
+
+import json
+
+import numpy as np
+
+from dollhouse.drawing.floor_plan import floor_plan
+from dollhouse.drawing.gltf import to_glb
+from dollhouse.drawing.maps import draw_maps, encode
+from dollhouse.drawing.overlay import overlay
+from dollhouse.errors import UnreadablePhotoError
+from dollhouse.photos.decoding import decode
+from dollhouse.photos.entries import Entry, content_hash
+from dollhouse.render.interface import Draw
+from dollhouse.scene.arrays import Array
+from dollhouse.scene.furnished import Scene
+from dollhouse.store.results import Row
+
+_OVERLAY_AREA = 4_000_000
+_IN_JSON = ("id", "path", "width", "height", "room_type", "score", "empty_score", "confidence", "camera", "room", "objects")
+
+
+def backdrop(entry: Entry, scene: Scene, area: int) -> tuple[Array, bool]:
+    """The photo at up to `area` pixels, and True; or plain grey and False, if it has gone or changed."""
+    try:
+        if content_hash(data := entry.read()) == entry.content:
+            return decode(data, area).pixels, True
+    except UnreadablePhotoError:
+        pass
+    size = np.array([scene.camera.height, scene.camera.width])
+    return np.full((*np.ceil(size * min(1, np.sqrt(area / size.prod()))).astype(int), 3), 200, np.uint8), False
+
+
+def scene_files(row: Row, scene: Scene, entry: Entry, draw: Draw) -> tuple[dict[str, bytes], bool]:
+    """What `export` writes, by file name with `scene.json` last, and whether the photo was found for the overlay."""
+    pixels, found = backdrop(entry, scene, _OVERLAY_AREA)
+    maps = draw_maps(scene, row["width"], row["height"], draw)
+    return {f"{name}.png": encode(image, ".png") for name, image in maps._asdict().items()} | {
+        "overlay.jpg": encode(overlay(scene, pixels), ".jpg"),
+        "floorplan.svg": floor_plan(scene).encode(),
+        "scene.glb": to_glb(scene),
+        "scene.json": json.dumps({key: row[key] for key in _IN_JSON}, indent=1).encode(),
+    }, found

@@ -1,0 +1,1 @@
+"""Finding the furnished room that agrees best with a photo's cues."""

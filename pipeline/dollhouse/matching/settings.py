@@ -1,0 +1,43 @@
+"""What a user can choose about matching."""
+
+from dataclasses import dataclass
+from typing import Literal, Self
+
+from pydantic import BaseModel, Field
+
+from dollhouse.matching.refinement.refiner import Effort
+
+PresetName = Literal["fast", "default", "best"]
+
+
+@dataclass(frozen=True)
+class Preset:
+    """How much work each stage does."""
+
+    patches: int
+    """Of 14 x 14 pixels, in the network's input."""
+    viewpoints: int
+    budget: int
+    """Hypothesis-viewpoint pairs that the search may score."""
+    effort: Effort
+
+
+PRESETS: dict[PresetName, Preset] = {
+    "fast": Preset(192, 10, 1600, Effort(racers=(2, 1), finalists=1, steps=64)),
+    "default": Preset(300, 20, 6400, Effort(racers=(4, 3, 2, 1), finalists=1, steps=96)),
+    "best": Preset(588, 20, 25600, Effort(racers=(12, 10, 8, 6, 4, 4, 3), finalists=3, steps=192)),
+}
+
+
+class MatchSettings(BaseModel, frozen=True, extra="forbid"):
+    """Everything that a run's results depend on, apart from the photos, the catalog and the models."""
+
+    preset: PresetName = "default"
+    focal_px: float | None = Field(None, gt=0, allow_inf_nan=False)
+    exhaustive: bool = False
+    refine: bool = True
+    layout_only: bool = False
+
+    def with_focal(self, focal_px: float | None) -> Self:
+        """The settings for a photo whose own focal length, if it has one, wins."""
+        return self.model_copy(update={"focal_px": focal_px or self.focal_px})

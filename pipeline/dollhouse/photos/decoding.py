@@ -1,0 +1,129 @@
+"""From a file's bytes, or an array, to upright 8-bit RGB pixels."""
+
+import io
+import math
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import ExifTags, Image, ImageOps, JpegImagePlugin, UnidentifiedImageError
+from pillow_heif import register_heif_opener
+
+from dollhouse.errors import UnreadablePhotoError
+from dollhouse.scene.arrays import Array
+
+register_heif_opener(thumbnails=False, decode_threads=1)
+
+SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".tif", ".tiff", ".heic", ".heif", ".avif", ".bmp"}
+WORKING_AREA = 640 * 480
+"""Pixels kept for matching: line detection gains nothing from more."""
+
+MOST_JPEG_PIXELS = 260_000_000  # above the 200 megapixels of phones; a JPEG is decoded at reduced size
+MOST_PIXELS = 110_000_000  # other formats are decoded whole, at up to four bytes a pixel
+
+_FORMATS = ("PNG", "WEBP", "TIFF", "HEIF", "AVIF", "BMP")
+_FILM_DIAGONAL_MM = math.hypot(36, 24)
+_MM_PER_RESOLUTION_UNIT = {2: 25.4, 3: 10.0}
+
+
+@dataclass(frozen=True, eq=False)
+class Photo:
+    """A decoded photo. `width`, `height` and focal lengths are in pixels of the full-size, upright picture."""
+
+    pixels: Array
+    """(rows, columns, 3) uint8 RGB, reduced to the area that was asked for."""
+    width: int
+    height: int
+    exif_focal_px: float | None = None
+
+
+def open_photo(source: str | Path | Array, area: int = WORKING_AREA) -> Photo:
+    """Read a file, or take a grey, RGB or RGBA array: uint8, uint16, or floats from 0 to 1."""
+    if isinstance(source, np.ndarray):
+        return _from_pixels(_checked(source), source.shape[1::-1], area)
+    try:
+        return decode(Path(source).read_bytes(), area)
+    except OSError as error:
+        raise UnreadablePhotoError(f"The file cannot be read: {error.strerror}. Check its path.") from error
+
+
+def decode(data: bytes, area: int = WORKING_AREA) -> Photo:
+    """Decode a picture file, reduced to at most `area` pixels."""
+    if not data:
+        raise UnreadablePhotoError("The file is empty. Copy or download it again.")
+    try:
+        with warnings.catch_warnings(action="ignore"), _open(data) as image:  # Pillow warns of size and of odd EXIF
+            full_size, focal_px = image.size, _exif_focal_px(image)
+            shrink = min(1, math.sqrt(area / math.prod(full_size)))
+            image.draft("RGB", (math.ceil(image.width * shrink), math.ceil(image.height * shrink)))
+            stored_size = image.size
+            ImageOps.exif_transpose(image, in_place=True)
+            size = full_size if image.size == stored_size else full_size[::-1]
+            return _from_pixels(_samples(image), size, area, focal_px)
+    except UnidentifiedImageError as error:
+        raise UnreadablePhotoError("The file is not a picture. Save it as JPEG, PNG, WebP, TIFF or HEIC.") from error
+    except Image.DecompressionBombError as error:
+        raise UnreadablePhotoError(
+            f"The picture is over the limit of {MOST_JPEG_PIXELS // 10**6} megapixels for JPEG and "
+            f"{MOST_PIXELS // 10**6} for other formats. Scale it down."
+        ) from error
+    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
+        raise UnreadablePhotoError(f"The file is damaged ({error}). Copy or download it again.") from error
+
+
+def _open(data: bytes) -> Image.Image:
+    # `Image.open` would refuse a 200-megapixel JPEG, and its limit can only be lifted for the whole process.
+    is_jpeg, stream = data.startswith(b"\xff\xd8\xff"), io.BytesIO(data)
+    image = JpegImagePlugin.JpegImageFile(stream) if is_jpeg else Image.open(stream, formats=_FORMATS)
+    if math.prod(image.size) > (MOST_JPEG_PIXELS if is_jpeg else MOST_PIXELS):
+        raise Image.DecompressionBombError
+    return image
+
+
+def _exif_focal_px(image: Image.Image) -> float | None:
+    """The focal length that EXIF implies if the picture was resized but not cropped."""
+    tags, name = image.getexif().get_ifd(ExifTags.IFD.Exif), ExifTags.Base
+    try:
+        if equivalent := tags.get(name.FocalLengthIn35mmFilm):
+            focal_px = float(equivalent) * math.hypot(*image.size) / _FILM_DIAGONAL_MM
+        else:
+            per_mm = tags[name.FocalPlaneXResolution] / _MM_PER_RESOLUTION_UNIT[tags[name.FocalPlaneResolutionUnit]]
+            resized = max(image.size) / max(tags[name.ExifImageWidth], tags[name.ExifImageHeight])
+            focal_px = float(tags[name.FocalLength] * per_mm * resized)
+    except (KeyError, TypeError, ValueError, ZeroDivisionError):
+        return None
+    return focal_px if 0 < focal_px < math.inf else None
+
+
+def _samples(image: Image.Image) -> Array:
+    if image.mode.startswith("I"):  # Pillow's own conversion clips deep grey rather than scaling it
+        return np.asarray(image).clip(0, 65535).astype(np.uint16)
+    mode = "F" if image.mode == "F" else "RGBA" if image.has_transparency_data else "RGB"
+    return np.asarray(image if image.mode == mode else image.convert(mode))
+
+
+def _checked(array: Array) -> Array:
+    if not (array.size and (array.ndim == 2 or (array.ndim == 3 and array.shape[2] in (1, 3, 4)))):
+        raise UnreadablePhotoError(f"The array has shape {array.shape}. Give (rows, columns) and 1, 3 or 4 channels.")
+    if array.dtype not in (np.uint8, np.uint16) and array.dtype.kind != "f":
+        raise UnreadablePhotoError(f"The array holds {array.dtype}. Give uint8, uint16, or floats from 0 to 1.")
+    return array
+
+
+def _from_pixels(pixels: Array, size: tuple[int, ...], area: int, exif_focal_px: float | None = None) -> Photo:
+    if pixels.dtype.kind == "f":
+        if not -0.01 <= pixels.min() <= pixels.max() <= 1.01:
+            raise UnreadablePhotoError("The picture holds floats outside 0 to 1. Scale them, or save it in 8 bits.")
+        pixels = cv2.convertScaleAbs(pixels.astype(np.float32), alpha=255)
+    elif pixels.dtype == np.uint16:
+        pixels = cv2.convertScaleAbs(pixels, alpha=1 / 257)
+    if (shrink := math.sqrt(area / math.prod(size))) < 1:
+        reduced = [max(round(side * shrink), 1) for side in size]
+        pixels = cv2.resize(pixels, reduced, interpolation=cv2.INTER_AREA)
+    pixels = np.atleast_3d(pixels)
+    if pixels.shape[2] == 4:  # over white, as a viewer shows it
+        pixels = 255 - ((255 - pixels[..., :3]) * (pixels[..., 3:] / 255)).round().astype(np.uint8)
+    rgb = np.ascontiguousarray(np.broadcast_to(pixels, (*pixels.shape[:2], 3)))
+    return Photo(rgb, size[0], size[1], exif_focal_px)

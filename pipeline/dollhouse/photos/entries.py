@@ -1,0 +1,76 @@
+"""One listed photo, and reading its bytes from wherever it is."""
+
+import hashlib
+import os
+import stat
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from dollhouse.errors import UnreadablePhotoError
+from dollhouse.files import locate
+
+MOST_BYTES = 600_000_000
+
+
+class Entry(NamedTuple):
+    """A photo as a source lists it."""
+
+    path: str
+    """Absolute, or a URL. For a member of an archive: the archive's, a slash, and the member's name."""
+    name: str
+    """The path below its source, without the ending."""
+    stamp: str | None = None
+    """Size and time of change, to notice an edit without reading; None until someone has asked the file system."""
+    focal_px: float | None = None
+    archive: str | None = None
+    offset: int = 0
+    length: int = 0
+    carried: Mapping[str, Any] | None = None
+    """A manifest's other columns."""
+    id: str = ""
+    content: str | None = None
+    """A hash of the bytes; None until they have been read, or if they cannot be."""
+
+    def read(self) -> bytes:
+        """The file's bytes."""
+        system, path = locate(self.archive or self.path)
+        try:
+            if not self.archive and "://" not in self.path and not stat.S_ISREG(os.stat(path).st_mode):  # noqa: PTH116
+                raise UnreadablePhotoError("The path is not a regular file. Name a picture.")
+            if self.length > MOST_BYTES or _size(self.stamp) > MOST_BYTES:
+                raise UnreadablePhotoError(f"The file is over the limit of {MOST_BYTES // 10**6} MB. Scale it down.")
+            return system.cat_file(path, *((self.offset, self.offset + self.length) if self.archive else ()))
+        except (FileNotFoundError, PermissionError, NotADirectoryError) as error:
+            cause = "Permission is denied" if isinstance(error, PermissionError) else "There is no such file"
+            raise UnreadablePhotoError(f"{cause}. Check the path.") from error
+
+
+def stamp_of(info: Mapping[str, Any]) -> str:
+    """From what fsspec says about a file; each file system has its own name for the version."""
+    version = next((info[key] for key in ("mtime", "ETag", "etag", "generation", "created") if key in info), "")
+    return f"{info['size'] or 0}:{version}"
+
+
+def _size(stamp: str | None) -> int:
+    return int(stamp.partition(":")[0]) if stamp else 0
+
+
+def content_hash(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:32]
+
+
+def survey(batch: list[tuple[Entry, str | None]]) -> list[Entry]:
+    """Fill in stamps and hashes. Each entry comes with the stamp under which its `content` was last confirmed."""
+    return [_surveyed(entry, confirmed) for entry, confirmed in batch]
+
+
+def _surveyed(entry: Entry, confirmed: str | None) -> Entry:
+    try:
+        if entry.stamp is None:
+            system, path = locate(entry.path)
+            entry = entry._replace(stamp=stamp_of(system.info(path)))
+        if entry.content and entry.stamp == confirmed:
+            return entry
+        return entry._replace(content=content_hash(entry.read()))
+    except (UnreadablePhotoError, FileNotFoundError, PermissionError, NotADirectoryError):
+        return entry._replace(content=None)

@@ -1,0 +1,58 @@
+"""`RUN/cues.zarr`: one row of bytes per photo, and one file per shard."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import zarr
+
+from dollhouse.files import Folder
+from dollhouse.scene.arrays import Array
+
+SHARD_CAPACITY = 128
+"""Photo `i` of shard `s` has slot `s * SHARD_CAPACITY + i`."""
+
+_KEY_BYTES = 16
+
+
+class CueStore:
+    """Each row starts with the hash of the file that it was made from, so a stale one is never used."""
+
+    def __init__(self, folder: Folder) -> None:
+        self._folder = folder
+
+    @cached_property
+    def _array(self) -> Any:
+        return zarr.open_array(self._folder.location, mode="r", zarr_format=3)
+
+    def reserve(self, shards: int, record: np.dtype[Any]) -> None:
+        """Make room for that many shards. Only the metadata is written."""
+        shape = (shards * SHARD_CAPACITY, _KEY_BYTES + record.itemsize)
+        if self._folder.read("zarr.json"):
+            zarr.open_array(self._folder.location, mode="r+", zarr_format=3).resize(shape)
+            return
+        zarr.create_array(
+            self._folder.location,
+            shape=shape,
+            dtype="u1",
+            chunks=(1, shape[1]),
+            shards=(SHARD_CAPACITY, shape[1]),
+            compressors=zarr.codecs.ZstdCodec(level=3, checksum=True),
+            chunk_key_encoding={"name": "default", "separator": "."},
+            attributes={"row": [["content", "|u1", [_KEY_BYTES]], *record.descr]},
+        )
+
+    def write(self, shard: int, records: Sequence[tuple[str, Array] | None]) -> None:
+        """Replace a whole shard with content hashes and records; Zarr has no locks, so a shard has one writer."""
+        array = zarr.open_array(self._folder.location, mode="r+", zarr_format=3)
+        block = np.zeros((SHARD_CAPACITY, array.shape[1]), np.uint8)
+        for row, item in zip(block, records, strict=False):
+            if item:
+                row[:] = np.frombuffer(bytes.fromhex(item[0]) + item[1].tobytes(), np.uint8)
+        array[shard * SHARD_CAPACITY : (shard + 1) * SHARD_CAPACITY] = block
+
+    def read(self, slot: int, content: str, record: np.dtype[Any]) -> Array | None:
+        """The record in a slot, if it was made from that content."""
+        row = self._array[slot]
+        return row[_KEY_BYTES:].view(record).reshape(()) if row[:_KEY_BYTES].tobytes().hex() == content else None

@@ -1,0 +1,107 @@
+"""The rows of `RUN/results/`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from dollhouse.scene.arrays import vector
+from dollhouse.scene.camera import Camera
+from dollhouse.scene.furnished import Match, Placement, Scene
+from dollhouse.scene.mesh import Mesh
+from dollhouse.scene.room import Room
+
+Row = dict[str, Any]
+
+_TEXT, _NUMBER = pa.string(), pa.float64()
+_NUMBERS = pa.list_(_NUMBER)
+
+SCHEMA = pa.schema(
+    {
+        "id": _TEXT,
+        "path": _TEXT,
+        "name": _TEXT,
+        "status": _TEXT,
+        "reason": _TEXT,
+        "width": pa.int32(),
+        "height": pa.int32(),
+        "room_type": _TEXT,
+        "camera": pa.struct(
+            {"focal_px": _NUMBER, "principal_point": _NUMBERS, "rotation": pa.list_(_NUMBERS), "position": _NUMBERS}
+        ),
+        "room": pa.struct({"min": _NUMBERS, "max": _NUMBERS, "seen": pa.list_(_TEXT)}),
+        "objects": pa.list_(
+            pa.struct(
+                dict.fromkeys(("name", "category", "asset", "source"), _TEXT)
+                | {"center": _NUMBERS, "size": _NUMBERS, "yaw": _NUMBER, "visible": _NUMBER, "mesh": _TEXT}
+            )
+        ),
+        "score": _NUMBER,
+        "empty_score": _NUMBER,
+        "confidence": _NUMBER,
+        "renders": pa.int64(),
+        "duplicate_of": _TEXT,
+        "digest": _TEXT,
+    }
+)
+
+STATUSES = ("ok", "rejected", "failed")
+
+
+def carried_names(carried: pa.Schema) -> dict[str, str]:
+    """What each of a manifest's columns is called in the results."""
+    names: dict[str, str] = {}
+    for original in carried.names:
+        name = original
+        while name in SCHEMA.names or (name != original and name in (*carried.names, *names.values())):
+            name = f"source_{name}"
+        names[original] = name
+    return names
+
+
+def scene_fields(scene: Scene) -> Row:
+    """A scene as `scene.json` and the results hold it."""
+    camera, room = scene.camera, scene.room
+    return {
+        "width": int(camera.width),
+        "height": int(camera.height),
+        "camera": {
+            "focal_px": camera.focal_px,
+            "principal_point": list(camera.principal_point),
+            "rotation": camera.rotation.tolist(),
+            "position": camera.position.tolist(),
+        },
+        "room": {"min": list(room.min), "max": list(room.max), "seen": list(room.seen)},
+        "objects": [
+            {key: getattr(item, key) for key in ("name", "category", "asset", "source")}
+            | {"center": list(item.center), "size": list(item.size), "yaw": item.yaw, "visible": item.visible}
+            | {"mesh": item.mesh.digest}
+            for item in scene.objects
+        ],
+    }
+
+
+def match_fields(match: Match) -> Row:
+    """The columns that a match fills."""
+    figures = {key: getattr(match, key) for key in ("room_type", "score", "empty_score", "confidence", "renders")}
+    return {"status": "ok", **scene_fields(match.scene), **figures}
+
+
+def scene_from(row: Row, mesh: Callable[[str], Mesh]) -> Scene:
+    """The scene of an `ok` row, given a way to find a mesh by its hash."""
+    camera, room = row["camera"], row["room"]
+    x, y = camera["principal_point"]
+    pose = np.array(camera["rotation"]), np.array(camera["position"])
+    return Scene(
+        Camera(row["width"], row["height"], camera["focal_px"], (x, y), *pose),
+        Room(vector(room["min"]), vector(room["max"]), tuple(room["seen"])),
+        tuple(
+            Placement(
+                **{key: item[key] for key in ("name", "category", "asset", "source", "yaw", "visible")},
+                mesh=mesh(item["mesh"]),
+                center=vector(item["center"]),
+            )
+            for item in row["objects"]
+        ),
+    )

@@ -1,0 +1,59 @@
+"""Picking photos out of a run."""
+
+import posixpath
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dollhouse.errors import UsageError
+from dollhouse.files import absolute
+from dollhouse.photos.entries import Entry
+from dollhouse.store.cue_store import SHARD_CAPACITY
+from dollhouse.store.manifest import Manifest
+from dollhouse.store.run import Run
+
+
+def overview(run: Run, columns: Sequence[str]) -> pa.Table:
+    """Those columns of all results, with each row's `shard`."""
+    tables = [(shard, run.results(shard, list(columns))) for shard in run.shards() or [0]]
+    return pa.concat_tables(t.append_column("shard", pa.array(np.full(len(t), shard))) for shard, t in tables)
+
+
+def named(photos: pa.Table, names: Iterable[str]) -> list[int]:
+    """The rows of a table with `id`, `path` and `name` that users mean by an id, a path or a unique file name."""
+    rows = []
+    for name in names:
+        exact = pc.or_(pc.equal(photos["id"], name), pc.equal(photos["path"], absolute(name)))
+        loose = pc.or_(pc.ends_with(photos["path"], f"/{posixpath.normpath(name)}"), pc.equal(photos["name"], name))
+        found = np.flatnonzero(exact)[:1].tolist() or np.flatnonzero(loose).tolist()
+        if not found:
+            raise UsageError(f"The run has no photo {name!r}. Give its id, its path or its file name.")
+        if len(found) > 1:
+            paths = " and ".join(photos["path"].take(found[:2]).to_pylist())
+            raise UsageError(f"{name!r} fits {len(found)} photos, such as {paths}. Give a path or an id.")
+        rows += found
+    return rows
+
+
+def entries_by_id(run: Run, photos: pa.Table) -> dict[str, tuple[int, Entry]]:
+    """The slots and entries of a table's rows, which have `id` and `shard`."""
+    wanted = set(photos["id"].to_pylist())
+    return {
+        entry.id: (shard * SHARD_CAPACITY + position, entry)
+        for shard, entries in Manifest(run).shards(set(photos["shard"].to_pylist()))
+        for position, entry in enumerate(entries)
+        if entry.id in wanted
+    }
+
+
+def sample_entries(run: Run, count: int | None) -> list[tuple[int, Entry]]:
+    """The slots and entries of that many distinct `ok` photos, or of all. Ids are hashes, so the lowest are random."""
+    if count is not None and count < 1:
+        raise UsageError(f"--sample is {count}. Give 1 or more.")
+    photos = overview(run, ["id", "status", "duplicate_of"])
+    photos = photos.filter((pc.field("status") == "ok") & pc.field("duplicate_of").is_null())
+    if not len(photos):
+        raise UsageError(f"{run.folder} has no matched photos. Run `dollhouse match` on photos of rooms first.")
+    return list(entries_by_id(run, photos.sort_by("id")[:count]).values())

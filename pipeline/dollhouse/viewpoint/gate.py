@@ -1,0 +1,61 @@
+"""Telling pinhole views of rooms from everything else."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from scipy.special import softmax
+
+from dollhouse.cues.cues import Cues
+from dollhouse.cues.weights import read_weights
+from dollhouse.errors import NoRoomError
+from dollhouse.scene.arrays import Array
+
+GATE_FILE = "gate.safetensors"
+
+REASONS = {
+    "outdoors": "The photo was taken outdoors.",
+    "close-up": "The photo is a close-up that shows too little of a room. Take it from further back.",
+    "drawing": "The picture is a floor plan, a drawing or a page of text, not a photo.",
+    "collage": "The picture is a collage. Give each of its photos as a file of its own.",
+    "panorama": "The picture is a panorama, which no single camera view explains. Give ordinary photos.",
+    "fisheye": "The photo was taken through a fisheye lens. Correct its distortion first.",
+    "blank": "The picture is blank.",
+}
+KINDS = ("room", *REASONS)
+
+_SMALLEST = 64  # pixels along a side
+_LONGEST = 3.0  # ratio of the sides
+_LEAST_ODDS = 0.3  # of being a room: a doubtful photo gets its room, and a low confidence
+
+
+def describe(cues: Cues) -> Array:
+    """What the gate reads: the embedding, then the picture's shape and how much straight line and floor it has."""
+    lengths = np.linalg.norm(np.diff(cues.lines, axis=1), axis=-1)
+    width, height = cues.content_size
+    extras = [max(np.log(width / height) - 0.55, 0), np.log1p(lengths.sum()), np.log1p(np.square(lengths).sum())]
+    return np.r_[cues.embedding, 8 * np.array(extras), 8 * np.sqrt(cues.classes[:3].mean(axis=(1, 2)))]
+
+
+@dataclass(frozen=True, eq=False)
+class Gate:
+    """A linear classifier over `KINDS`."""
+
+    weight: Array
+    bias: Array
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        return cls(**read_weights(path))
+
+    def check(self, cues: Cues) -> None:
+        """Raise `NoRoomError`, its message starting with the kind of picture, unless the photo shows a room."""
+        if min(cues.photo_size) < _SMALLEST:
+            raise NoRoomError(f"too small: The picture is under {_SMALLEST} pixels on a side. Give the original.")
+        odds = softmax(self.weight @ describe(cues) + self.bias)
+        kind = KINDS[1 + odds[1:].argmax()] if odds[0] < _LEAST_ODDS else "room"
+        if kind != "blank" and cues.content_size.max() > _LONGEST * cues.content_size.min():
+            kind = "panorama"
+        if kind != "room":
+            raise NoRoomError(f"{kind}: {REASONS[kind]}")
