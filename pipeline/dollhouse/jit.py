@@ -1,4 +1,8 @@
-"""The one way in which kernels are compiled."""
+"""The one way in which kernels are compiled.
+
+Kernels are serial and release the GIL, since Dask supplies the parallelism. Their machine code is cached on disk. The
+cache misses edits to a callee in another file: `make clean` empties it.
+"""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -8,19 +12,24 @@ import numba
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
+def _compiled(function: _Function, **options: bool) -> _Function:
+    dispatcher = numba.njit(function, cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+    # Numba would compile a callee once more for each constant that it is called with.
+    template = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda types, named: template(tuple(map(numba.types.unliteral, types)), named)
+    return dispatcher
+
+
 def kernel(function: _Function) -> _Function:
-    """Compile to serial machine code that releases the GIL, since Dask supplies the parallelism.
-
-    The code is cached on disk. The cache misses edits to a callee in another file: `make clean` empties it.
-    """
-    return numba.njit(function, cache=True, nogil=True, error_model="numpy")
-
-
-def inner_kernel(function: _Function) -> _Function:
-    """Compile a kernel that allocates nothing, so that calls to it count no array references."""
-    return numba.njit(function, cache=True, nogil=True, error_model="numpy", _nrt=False, forceinline=True)
+    """For a kernel that allocates arrays."""
+    return _compiled(function)
 
 
 def shared_kernel(function: _Function) -> _Function:
-    """Like `inner_kernel`, but too large to be worth copying into each of its callers."""
-    return numba.njit(function, cache=True, nogil=True, error_model="numpy", _nrt=False)
+    """For one that does not, so that calls to it need count no references."""
+    return _compiled(function, _nrt=False)
+
+
+def inner_kernel(function: _Function) -> _Function:
+    """For a small one that is copied into its callers, and that Python cannot call."""
+    return _compiled(function, _nrt=False, forceinline=True, no_cpython_wrapper=True)

@@ -1,6 +1,6 @@
 """Whether pieces pass through each other."""
 
-from dollhouse.jit import inner_kernel
+from dollhouse.jit import inner_kernel, shared_kernel
 from dollhouse.render.pixels import Record
 from dollhouse.render.records import Proxies
 from dollhouse.render.stretch import TOUCHING
@@ -34,7 +34,7 @@ def _proxy_box(boxes: Array, row: int, piece: Record) -> Box:
     return piece.x + cos * x - sin * y, piece.y + sin * x + cos * y, piece.z + z, cos, sin, hx, hy, hz
 
 
-@inner_kernel
+@shared_kernel
 def collide(proxies: Proxies, categories: Array, a: Record, b: Record) -> bool:
     """Whether two pieces' bounding boxes meet or, for those that may nest, any of their proxy boxes."""
     if separation(bounding_box(proxies.halves, a), bounding_box(proxies.halves, b)) > -TOUCHING:

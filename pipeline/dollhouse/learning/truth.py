@@ -5,6 +5,7 @@ import zlib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -61,6 +62,8 @@ class Truth:
     """The room's three directions in the camera frame, as rows."""
     room_type: str
     scene: str
+    fields: dict[str, Any] | None = None
+    """The true scene as `scene.json` would give it, for a rendered room."""
 
     @property
     def held_out(self) -> bool:
@@ -157,5 +160,6 @@ def read_truth(folder: Path) -> list[Truth]:
         room = _ROOM_SYNONYMS.get(entry.get("room"), entry.get("room"))
         axes = np.array(entry["axes"]) if entry.get("axes") else None
         room_type = room if room in ROOM_TYPES else "other"
-        truths.append(Truth(folder, name, photos[name], np.array(entry["K"]), axes, room_type, entry.get("scene", name)))
+        facts = np.array(entry["K"]), axes, room_type, entry.get("scene", name), entry.get("truth")
+        truths.append(Truth(folder, name, photos[name], *facts))
     return truths

@@ -59,6 +59,20 @@ def score_meshes(triangles: Triangles, pieces: Array, view: Record, evidence: Ar
     return _score_meshes(triangles, pieces, view, evidence, base, layer, new_scratch(triangles))
 
 
+def score_proxies(proxies: Proxies, pieces: Array, view: Record, evidence: Array) -> float:
+    """Like `score_meshes`, with proxy boxes. The ranker learns from it; searching uses `gains`."""
+    base, layer = (new_layer(*evidence.shape[:0:-1]) for _ in range(2))
+    return _score_proxies(proxies, pieces, view, evidence, base, layer)
+
+
+@kernel
+def _score_proxies(proxies: Proxies, pieces: Array, view: Record, evidence: Array, base: Array, layer: Array) -> float:
+    touched = NOWHERE
+    for i in range(len(pieces)):
+        touched = union(touched, draw_proxies(proxies, pieces[i], view, evidence, layer))
+    return draw_room(view, evidence, base) + settle(layer, touched, base, evidence, view.depth_scale, False)
+
+
 @kernel
 def _score_meshes(
     triangles: Triangles, pieces: Array, view: Record, evidence: Array, base: Array, layer: Array, points: Array

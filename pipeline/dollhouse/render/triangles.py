@@ -40,7 +40,7 @@ def _project(triangles: Triangles, piece: Record, view: Record, points: Array) -
     across, down, ahead = turned_rows(view.projection, piece)
     first, vertices = triangles.vertex_starts[piece.asset], triangles.vertices
     for i in range(triangles.vertex_starts[piece.asset + 1] - first):
-        offset = float(vertices[first + i, 0]) - x, float(vertices[first + i, 1]) - y, float(vertices[first + i, 2]) - z
+        offset = vertices[first + i, 0] - x, vertices[first + i, 1] - y, vertices[first + i, 2] - z
         uz, vz, depth = _dot(across, offset), _dot(down, offset), _dot(ahead, offset)
         nearness = 1 / max(depth, _AHEAD)
         points[i, 0], points[i, 1], points[i, 2], points[i, 3], points[i, 4] = uz, vz, depth, uz * nearness, vz * nearness

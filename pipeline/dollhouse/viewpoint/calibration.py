@@ -46,6 +46,10 @@ class Calibration:
         x, y = self.principal_point - cues.content_origin
         return Camera(*cues.content_size, self.focal_px, (x, y), self.rotation, position)
 
+    def photo_camera(self, cues: Cues, position: Array) -> Camera:
+        """The camera whose picture is the whole photo."""
+        return Camera(*cues.photo_size, self.focal_px, self.principal_point, self.rotation, position)
+
 
 def propose_cameras(cues: Cues, known_focal: float | None = None) -> list[Calibration]:
     """Distinct cameras that explain the photo's lines, the best first. A known focal length is kept by all."""

@@ -23,7 +23,7 @@ def _consider(stock: Stock, easel: Easel, draft: Record, without: int, best: flo
     trial = draft.pieces[TRIAL]
     if not put_down(stock, draft, trial, without):
         return best
-    gain = show(stock, easel, draft.view, trial, False)
+    gain = show(stock, easel, draft.stage, trial, False)
     worth = gain + prior(stock, easel, draft, trial, without)
     if worth > best:
         draft.pieces[BEST], draft.gains[BEST] = trial, gain
@@ -34,9 +34,9 @@ def _consider(stock: Stock, easel: Easel, draft: Record, without: int, best: flo
 def _climb(stock: Stock, easel: Easel, draft: Record, without: int, best: float, steps: int, stride: float) -> float:
     for _ in range(steps):
         draft.pieces[TRIAL] = draft.pieces[BEST]
-        mutate(stock, draft.view, draft.pieces[TRIAL], stride)
+        mutate(stock, draft.stage, draft.pieces[TRIAL], stride)
         if chance() < 0.35:  # two changes at once get past a ridge, such as a swap that needs a shift
-            mutate(stock, draft.view, draft.pieces[TRIAL], stride)
+            mutate(stock, draft.stage, draft.pieces[TRIAL], stride)
         best = _consider(stock, easel, draft, without, best)
     return best
 
@@ -61,7 +61,7 @@ def improve_pieces(stock: Stock, easel: Easel, draft: Record, steps: int, stride
 def _unexplained_cell(easel: Easel, attainable: Array) -> int:
     """A random cell, the likelier the further the base falls short of what a piece could earn there; or -1."""
     rows, columns = attainable.shape
-    total, chosen = 0.0, -1
+    total = 0.0
     for second_pass in range(2):
         target, total = chance() * total, 0.0
         for row in range(rows):
@@ -69,7 +69,7 @@ def _unexplained_cell(easel: Easel, attainable: Array) -> int:
                 total += max(attainable[row, column] - easel.base[VALUE, row, column], 0) ** 2
                 if second_pass and total > target:
                     return row * columns + column
-    return chosen
+    return -1
 
 
 @shared_kernel
@@ -80,17 +80,18 @@ def add_pieces(
     rows, columns = attainable.shape
     lay_base(stock, easel, draft, -1)
     for _ in range(tries):
-        if draft.count == MOST_PIECES or (cell := _unexplained_cell(easel, attainable)) < 0:
+        cell = _unexplained_cell(easel, attainable)
+        if draft.count == MOST_PIECES or cell < 0:
             return
         row, column = divmod(cell, columns)
-        depth, worth = easel.evidence[DEPTH, row, column] * draft.view.depth_scale, -np.inf
+        depth, worth = easel.evidence[DEPTH, row, column] * draft.stage.depth_scale, -np.inf
         for _ in range(_GUESSES):
-            guess(stock, draft.view, draft.pieces[TRIAL], surfaces[row, column], column + 0.5, row + 0.5, depth)
+            guess(stock, draft.stage, draft.pieces[TRIAL], surfaces[row, column], column + 0.5, row + 0.5, depth)
             worth = _consider(stock, easel, draft, -1, worth)
         if worth > _HOPELESS and _climb(stock, easel, draft, -1, worth, steps, 0.4) > 0:
             draft.pieces[draft.count], draft.gains[draft.count] = draft.pieces[BEST], draft.gains[BEST]
             draft.count += 1
-            show(stock, easel, draft.view, draft.pieces[BEST], True)
+            show(stock, easel, draft.stage, draft.pieces[BEST], True)
         for near_row in range(max(row - _TRIED_RADIUS, 0), min(row + _TRIED_RADIUS + 1, rows)):
             for near_column in range(max(column - _TRIED_RADIUS, 0), min(column + _TRIED_RADIUS + 1, columns)):
                 attainable[near_row, near_column] = -1

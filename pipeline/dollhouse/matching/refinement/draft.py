@@ -15,7 +15,7 @@ from dollhouse.scene.arrays import Array
 
 DRAFT = np.dtype(
     [
-        ("view", VIEW),
+        ("stage", VIEW),  # Numba reserves the attribute `view`
         ("pieces", PIECE, MOST_PIECES + 2),  # the last two are working space
         ("gains", "f4", MOST_PIECES + 2),  # what each piece's pixels added when it was last visited
         ("count", "i4"),
@@ -56,10 +56,10 @@ def show(stock: Stock, easel: Easel, view: Record, piece: Record, keep: bool) ->
 @shared_kernel
 def lay_base(stock: Stock, easel: Easel, draft: Record, without: int) -> float:
     """Draw the room and all pieces but one into the base; return their score."""
-    score = draw_room(draft.view, easel.evidence, easel.base)
+    score = draw_room(draft.stage, easel.evidence, easel.base)
     for i in range(draft.count):
         if i != without:
-            score += show(stock, easel, draft.view, draft.pieces[i], True)
+            score += show(stock, easel, draft.stage, draft.pieces[i], True)
     return score
 
 
@@ -71,7 +71,7 @@ def prior(stock: Stock, easel: Easel, draft: Record, piece: Record, without: int
     skew = (2 * piece.cos * piece.sin) ** 2
     oddness = _ASKEW * traits.square**2 * skew / (skew + 0.03)
     if traits.mount == ON_FLOOR:
-        wall, gap = wall_behind(halves, piece, draft.view.bounds)
+        wall, gap = wall_behind(halves, piece, draft.stage.bounds)
         apart = 0.4 if draft.open[wall] else gap**2 / (gap**2 + _WALL_GAP**2)
         oddness += _OFF_WALL * traits.at_wall**2 * apart
     company = 0.0

@@ -1,5 +1,7 @@
 """Where a piece can stand: inside the walls, on something, and through nothing."""
 
+import numpy as np
+
 from dollhouse.catalog.cooccurrence import wall_behind
 from dollhouse.catalog.fitting import collide
 from dollhouse.jit import inner_kernel, shared_kernel
@@ -28,19 +30,21 @@ def back_to_wall(halves: Array, piece: Record, bounds: Array) -> None:
 @inner_kernel
 def _seat(stock: Stock, draft: Record, piece: Record) -> bool:
     """Move a piece onto the nearest top that can carry it."""
-    halves, nearest, x, y, z = stock.proxies.halves, _REACH, piece.x, piece.y, piece.z
+    halves, nearest = stock.proxies.halves, np.float32(_REACH)
+    x, y, seated = piece.x, piece.y, False
     for i in range(draft.count):
         host = draft.pieces[i]
         if stock.traits[host.asset].carries:
-            dx, dy = piece.x - host.x, piece.y - host.y
+            dx, dy = x - host.x, y - host.y
             u, v = host.cos * dx + host.sin * dy, host.cos * dy - host.sin * dx
             hx, hy = 0.7 * halves[host.asset, 0], 0.6 * halves[host.asset, 1]  # within a round top too
             on_u, on_v = min(max(u, -hx), hx), min(max(v, -hy), hy)
-            if (distance := abs(on_u - u) + abs(on_v - v)) < nearest:
-                nearest, z = distance, host.z + halves[host.asset, 2] + halves[piece.asset, 2]
-                x, y = host.x + host.cos * on_u - host.sin * on_v, host.y + host.sin * on_u + host.cos * on_v
-    piece.x, piece.y, piece.z = x, y, z
-    return nearest < _REACH
+            distance = abs(on_u - u) + abs(on_v - v)
+            if distance < nearest:
+                piece.x, piece.y = host.x + host.cos * on_u - host.sin * on_v, host.y + host.sin * on_u + host.cos * on_v
+                piece.z, seated = host.z + halves[host.asset, 2] + halves[piece.asset, 2], True
+            nearest = min(nearest, distance)
+    return seated
 
 
 @shared_kernel
@@ -49,7 +53,7 @@ def put_down(stock: Stock, draft: Record, piece: Record, without: int) -> bool:
 
     What stands on a top never blocks what stands on the floor: `reseat` sorts that out.
     """
-    halves, bounds, mount = stock.proxies.halves, draft.view.bounds, stock.traits[piece.asset].mount
+    halves, bounds, mount = stock.proxies.halves, draft.stage.bounds, stock.traits[piece.asset].mount
     hx, hy, hz = halves[piece.asset, 0], halves[piece.asset, 1], halves[piece.asset, 2]
     if mount == ON_FLOOR:
         piece.z = hz
@@ -66,7 +70,7 @@ def put_down(stock: Stock, draft: Record, piece: Record, without: int) -> bool:
     piece.x, piece.y = x, y
     if 2 * reach_x > bounds[1] - bounds[0] or 2 * reach_y > bounds[3] - bounds[2] or piece.z + hz > bounds[5] + 1e-4:
         return False
-    eye = eye_from(piece, draft.view)
+    eye = eye_from(piece, draft.stage)
     if abs(eye[0]) < hx + 0.05 and abs(eye[1]) < hy + 0.05 and eye[2] < hz + _HEADROOM:
         return False
     for i in range(draft.count):

@@ -97,9 +97,9 @@ class _Racer:
         self._viewpoint, self.objective = start.viewpoint, 0.0
         self.drafts = np.zeros(2, DRAFT)
         draft = self.drafts[0]
-        draft["view"] = pack_views([start.viewpoint], *planes.COARSE_GRID)[0]
+        draft["stage"] = pack_views([start.viewpoint], *planes.COARSE_GRID)[0]
         draft["open"] = [face not in start.viewpoint.room.seen for face in FACES]
-        draft["view"]["bounds"][:FLOOR] += draft["open"][:FLOOR] * np.tile((-_OPEN_BY, _OPEN_BY), 2)
+        draft["stage"]["bounds"][:FLOOR] += draft["open"][:FLOOR] * np.tile((-_OPEN_BY, _OPEN_BY), 2)
         draft["count"], draft["first_height"] = len(start.pieces), start.viewpoint.camera.position[2]
         draft["pieces"][: len(start.pieces)] = start.pieces[::-1]  # sweeps run backwards, so the first piece goes first
 
@@ -109,11 +109,11 @@ class _Racer:
     def regrid(self, grid: tuple[int, int]) -> None:
         view = pack_views([self._viewpoint], *grid)[0]
         for name in ("projection", "rays"):
-            self.drafts[0]["view"][name] = view[name]
+            self.drafts[0]["stage"][name] = view[name]
 
     def candidate(self, score: float) -> Candidate:
         draft, old = self.drafts[0], self._viewpoint
-        view = draft["view"]
+        view = draft["stage"]
         room = replace(old.room, min=vector(view["bounds"][::2]), max=vector(view["bounds"][1::2]))
         camera = replace(old.camera, position=view["eye"].astype(float))
         viewpoint = replace(old, camera=camera, room=room, depth_scale=float(view["depth_scale"]))

@@ -21,7 +21,7 @@ _NEAREST = 0.25  # metres from the camera to any face
 @shared_kernel
 def objective(stock: Stock, easel: Easel, draft: Record) -> float:
     """The draft's score plus all its priors."""
-    total = lay_base(stock, easel, draft, -1) - _RESIZING * np.log(draft.view.eye[2] / draft.first_height) ** 2
+    total = lay_base(stock, easel, draft, -1) - _RESIZING * np.log(draft.stage.eye[2] / draft.first_height) ** 2
     for i in range(draft.count):
         total += prior(stock, easel, draft, draft.pieces[i], i)
     return total
@@ -29,8 +29,8 @@ def objective(stock: Stock, easel: Easel, draft: Record) -> float:
 
 @inner_kernel
 def _shift_face(halves: Array, draft: Record, face: int, carry: bool) -> None:
-    bounds, axis = draft.view.bounds, face // 2
-    shift = 0.15 * jitter() * (bounds[face] - draft.view.eye[axis])
+    bounds, axis = draft.stage.bounds, face // 2
+    shift = 0.15 * jitter() * (bounds[face] - draft.stage.eye[axis])
     for i in range(draft.count if carry and axis < 2 else 0):
         piece = draft.pieces[i]
         cos, sin = (abs(piece.sin), abs(piece.cos)) if axis else (abs(piece.cos), abs(piece.sin))
@@ -43,7 +43,7 @@ def _shift_face(halves: Array, draft: Record, face: int, carry: bool) -> None:
 @inner_kernel
 def _raise_camera(draft: Record, rescale: bool) -> None:
     """Change the camera's height; with `rescale`, every distance from the camera follows, but no piece's size."""
-    view, factor = draft.view, 1 + 0.06 * jitter()
+    view, factor = draft.stage, 1 + 0.06 * jitter()
     view.bounds[CEILING] += view.eye[2] * (factor - 1)
     view.eye[2] *= factor
     if rescale:
@@ -57,7 +57,7 @@ def _raise_camera(draft: Record, rescale: bool) -> None:
 
 @inner_kernel
 def _is_possible(stock: Stock, draft: Record) -> bool:
-    view = draft.view
+    view = draft.stage
     if not (CAMERA_HEIGHTS[0] <= view.eye[2] <= CAMERA_HEIGHTS[1] and view.bounds[CEILING] >= CEILING_HEIGHTS[0]):
         return False
     for face in range(6):
@@ -84,6 +84,7 @@ def improve_room(stock: Stock, easel: Easel, drafts: Array, steps: int) -> float
             continue
         else:
             _shift_face(stock.proxies.halves, trial, face, chance() < 0.6)
-        if _is_possible(stock, trial) and (total := objective(stock, easel, trial)) > best:
+        total = objective(stock, easel, trial) if _is_possible(stock, trial) else -np.inf
+        if total > best:
             drafts[0], best = trial, total
     return best

@@ -1,0 +1,186 @@
+"""The `dollhouse` command. Heavy libraries load only when a command runs, so that help is instant."""
+
+import json
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Exit, Option, Typer, echo
+
+import dollhouse
+from dollhouse.cli import catalog, options, train
+from dollhouse.cli.messages import progress_bar, show_figures, show_status
+from dollhouse.errors import DollhouseError, UsageError, is_storage_error, storage_failure
+
+app = Typer(
+    help="Turn room photos into furnished 3D rooms in metres.\n\nExample: dollhouse match photos/ --out run",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+app.add_typer(catalog.app, name="catalog")
+app.add_typer(train.app, name="train")
+
+
+@app.command()
+def match(
+    sources: Annotated[list[str], Argument(metavar="SOURCE...", help="Photos, folders, globs, tar shards, manifests.")],
+    out: Annotated[str, Option(metavar="RUN", help="The run's folder. The same command again resumes.")],
+    catalog: options.Catalog = None,
+    preset: Annotated[Literal["fast", "default", "best"], Option(help="How much work each photo gets.")] = "default",
+    cues_from: Annotated[str | None, Option(metavar="RUN", help="Reuse this run's cues, without the network.")] = None,
+    layouts_from: Annotated[str | None, Option(metavar="RUN", help="Also try the rooms of its similar photos.")] = None,
+    focal_px: Annotated[float | None, Option(metavar="F", help="The focal length, in full-size pixels.")] = None,
+    exhaustive: Annotated[bool, Option("--exhaustive", help="Score every hypothesis in every viewpoint.")] = False,
+    refine: Annotated[bool, Option(help="Move, swap, add and drop pieces after the search.")] = True,
+    layout_only: Annotated[bool, Option("--layout-only", help="Fit the camera and walls, with no furniture.")] = False,
+    renderer: options.Renderer = "auto",
+    device: Annotated[Literal["auto", "cpu", "cuda"], Option(help="Where the cue network runs.")] = "auto",
+    photo_timeout: Annotated[float, Option(min=1, metavar="SECONDS", help="After this, a photo has hung.")] = 180,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Fit a furnished room to every photo.
+
+    Example: dollhouse match photos/ --out run
+    """
+    arguments = locals().copy()
+    with progress_bar("photos") as progress:
+        summary = dollhouse.match(**arguments, progress=progress)
+    show_status(summary)
+    echo(f"Matched {summary.matched:,} now{''.join(f'; {backend}' for backend in summary.backends)}")
+    if summary.pending:
+        raise DollhouseError("Some photos changed during the run. Run the command again.")
+    if summary.failed == summary.photos:
+        raise DollhouseError("No photo could be read: the reasons are above.")
+    echo(f"Results are in {summary.run}/results. Next: dollhouse report, or dollhouse export.")
+
+
+@app.command()
+def status(run: options.Run, as_json: options.Json = False) -> None:
+    """Show a run's progress, reasons and timings, also while it runs.
+
+    Example: dollhouse status run
+    """
+    found = dollhouse.status(run)
+    if as_json:
+        echo(json.dumps(asdict(found) | {"pending": found.pending}))
+    else:
+        show_status(found)
+
+
+@app.command()
+def export(
+    run: options.Run,
+    out: options.Out,
+    photos: Annotated[list[str] | None, Option("--photo", metavar="NAME", help="An id, path or file name.")] = None,
+    format: Annotated[Literal["scenes"], Option(help="A folder of files per photo.")] = "scenes",
+    min_confidence: Annotated[float, Option(metavar="C", help="Leave out less confident rooms.")] = 0.0,
+    renderer: Annotated[Literal["auto", "cpu", "gl"], Option(help="What draws the maps; auto is cpu.")] = "auto",
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Write each room as JSON, glTF, a floor plan, an overlay and maps.
+
+    Example: dollhouse export run --out scenes
+    """
+    with progress_bar("scenes") as progress:
+        chosen = {"photos": photos or (), "min_confidence": min_confidence, "renderer": renderer}
+        exported = dollhouse.export(run, out, **chosen, workers=workers, scheduler=scheduler, progress=progress)  # type: ignore[arg-type]
+    echo(f"Wrote {exported.scenes:,} scenes to {exported.out}")
+    if exported.without_photo:
+        echo(f"{exported.without_photo:,} photos have moved or changed, so their overlays are drawn on grey.")
+
+
+@app.command()
+def report(run: options.Run, workers: options.Workers = None, scheduler: options.Scheduler = None) -> None:
+    """Write a page of overlays and floor plans, and print its path.
+
+    Example: dollhouse report run
+    """
+    echo(dollhouse.report(run, workers=workers, scheduler=scheduler))
+
+
+@app.command()
+def score(
+    run: options.Run,
+    catalog: options.Catalog = None,
+    sample: options.Sample = None,
+    renderer: options.Renderer = "auto",
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Write the photo x viewpoint x hypothesis x feature tensor to RUN/scores.zarr.
+
+    Example: dollhouse score run --sample 10
+    """
+    arguments = locals().copy()
+
+    def announce(shape: tuple[int, ...], size: int) -> None:
+        echo(f"The tensor is {' x '.join(map(str, shape))}: {size / 1e6:,.0f} MB before compression.")
+
+    with progress_bar("blocks") as progress:
+        dollhouse.score(**arguments, announce=announce, progress=progress)
+    echo(f"Wrote {run}/scores.zarr")
+
+
+@app.command()
+def evaluate(run: options.Run, truth: options.Truth) -> None:
+    """Measure a run against labelled photos, and write a table, JSON and plots to RUN/evaluation.
+
+    Example: dollhouse evaluate run --truth labelled/
+    """
+    show_figures(dollhouse.evaluate(run, truth))
+
+
+@app.command()
+def synthesize(
+    out: options.Out,
+    count: Annotated[int, Option(min=1, help="How many pictures.")] = 100,
+    seed: Annotated[int, Option(min=1, help="Each seed gives other furniture and rooms than the catalog's.")] = 1,
+    field_deg: Annotated[tuple[float, float], Option(help="The range of horizontal fields of view.")] = (45, 105),
+    unfurnished: Annotated[bool, Option("--unfurnished", help="Leave the rooms empty.")] = False,
+    path_traced: Annotated[bool, Option("--path-traced", help="Light them with Mitsuba: slow.")] = False,
+) -> None:
+    """Render rooms whose truth is known, as a labelled folder.
+
+    Example: dollhouse synthesize --out rendered --count 50
+    """
+    arguments = locals().copy()
+    with progress_bar("pictures") as progress:
+        dollhouse.synthesize(**arguments, progress=progress)
+    echo(f"Wrote {out}")
+
+
+@app.command()
+def fetch(out: Annotated[Path, Option(metavar="DIR", help="Where to put the weights.")]) -> None:
+    """Stage the models for machines with no network.
+
+    Example: dollhouse fetch --out models
+    """
+    echo(f"Copy the folder if need be, and set DOLLHOUSE_MODELS={dollhouse.fetch(out)}")
+
+
+@app.command()
+def doctor(scheduler: options.Scheduler = None) -> None:
+    """Check the weights, the renderer and the cluster.
+
+    Example: dollhouse doctor --scheduler tls://scheduler:8786
+    """
+    checks = dollhouse.doctor(scheduler=scheduler)
+    for check in checks:
+        echo(f"{'ok' if check.passed else 'FAILED':<7}{check.name}: {check.detail}")
+    raise Exit(not all(check.passed for check in checks))
+
+
+def run() -> None:
+    """Exit with 0 if the job finished, 1 if it could not, and 2 on wrong usage."""
+    try:
+        app()
+    except Exception as error:
+        if not (isinstance(error, DollhouseError) or is_storage_error(error)):
+            raise
+        echo(f"Error: {error if isinstance(error, DollhouseError) else storage_failure(error)}", err=True)
+        sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -1,0 +1,16 @@
+"""Arguments that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+Run = Annotated[str, Argument(metavar="RUN", help="A folder written by `dollhouse match`.", show_default=False)]
+Out = Annotated[str, Option(metavar="DIR", help="A new or empty folder to write into.", show_default=False)]
+Catalog = Annotated[str | None, Option(metavar="DIR", help="A catalog's folder.")]
+Sample = Annotated[int | None, Option(min=1, metavar="N", help="Use only this many photos, chosen at random.")]
+Workers = Annotated[int | None, Option(min=1, metavar="N", help="Local worker processes; one per core if left out.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Join this Dask scheduler instead.")]
+Renderer = Annotated[Literal["auto", "cpu", "gl"], Option(help="auto scores with OpenGL only on a real GPU.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Truth = Annotated[Path, Option(metavar="DIR", help="Labelled photos: see docs/training.md.", show_default=False)]

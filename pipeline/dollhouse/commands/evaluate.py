@@ -1,0 +1,69 @@
+"""Measuring a run against labelled photos."""
+
+import json
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+
+from dollhouse.drawing.plots import line_plot
+from dollhouse.errors import UsageError
+from dollhouse.learning import measures, space_measures
+from dollhouse.learning.measures import Figures
+from dollhouse.learning.truth import Truth, read_truth
+from dollhouse.scene.furnished import Scene
+from dollhouse.store.results import Row
+from dollhouse.store.run import Run
+
+_PLOTTED = ("rotation_deg", "focal_error", "derived_layout_error", "wall_error_m", "depth_abs_rel", "furniture_overlap")
+
+
+def evaluate(run: str | Path, truth: str | Path) -> Figures:
+    """Write `evaluation/` in the run: `summary.md`, `figures.json` with each photo's figures, and plots.
+
+    Photos are paired by file name. `with_scene` is the share of labelled photos that have a room; the other figures
+    are over those.
+    """
+    opened, truths = Run.open(run), {item.name: item for item in read_truth(Path(truth))}
+    rows = {name: row for row in opened.rows() if (name := PurePosixPath(row["path"]).stem) in truths}
+    fitted = {name: row for name, row in rows.items() if row["status"] == "ok"}
+    if not fitted:
+        raise UsageError(f"No matched photo of {run} is named in {truth}/index.json. Match {truth}/photos first.")
+    photos = {name: _figures(row, opened.scene(row), truths.pop(name)) for name, row in fitted.items()}
+    plans = np.array([space_measures.footprints(row) for row in fitted.values()])
+    for figures, value in zip(photos.values(), space_measures.uniqueness(plans, plans[:2000]), strict=True):
+        figures["uniqueness"] = float(value)
+    count = len(photos) + len(truths)
+    summary = {"photos": count, "with_scene": round(len(photos) / count, 3)} | measures.summarise(list(photos.values()))
+
+    table = "| measure | value |\n|---|---|\n" + "".join(f"| {name} | {value} |\n" for name, value in summary.items())
+    files = {"summary.md": table.encode(), "figures.json": json.dumps({"summary": summary, "photos": photos}).encode()}
+    for name, content in (files | _plots(list(photos.values()), summary)).items():
+        opened.folder.write(f"evaluation/{name}", content)
+    return summary
+
+
+def _figures(row: Row, scene: Scene, truth: Truth) -> Figures:
+    figures = measures.camera_figures(scene.camera.rotation, scene.camera.focal_px, truth)
+    if (truth.folder / "depth").is_dir():
+        figures |= measures.layout_figures(scene, truth) | measures.surface_figures(scene, truth)
+    if truth.fields:
+        figures |= space_measures.space_figures(row, truth.fields)
+    return {name: float(value) for name, value in figures.items()} | {"confidence": row["confidence"]}
+
+
+def _plots(photos: list[Figures], summary: Figures) -> dict[str, bytes]:
+    plots = {}
+    for name in _PLOTTED:
+        if values := sorted(photo[name] for photo in photos if name in photo):
+            curve = values, np.arange(1, len(values) + 1) / len(values)
+            plots[f"{name}.svg"] = line_plot({name: curve}, name, "share of photos at or below")
+    if scored := [photo for photo in photos if "furniture_overlap" in photo]:
+        curves = {}
+        for name in ("confidence", "uniqueness"):
+            fifths = np.array_split(sorted((photo[name], photo["furniture_overlap"]) for photo in scored), min(5, len(scored)))
+            curves[name] = tuple(np.transpose([fifth.mean(axis=0) for fifth in fifths]))
+        plots["confidence.svg"] = line_plot(curves, "mean in each fifth of the photos", "furniture overlap")
+    if "detected_at_0.5" in summary:
+        rates = [summary[f"detected_at_{overlap}"] for overlap in space_measures.OVERLAPS]
+        plots["detection.svg"] = line_plot({"pieces": (space_measures.OVERLAPS, rates)}, "overlap", "share detected")
+    return plots

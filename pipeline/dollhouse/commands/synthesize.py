@@ -1,0 +1,63 @@
+"""Rendered rooms whose truth is known."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from dollhouse.catalog.generating import generate_catalog
+from dollhouse.commands.arguments import Progress, no_progress, output_folder
+from dollhouse.drawing.maps import encode
+from dollhouse.errors import UsageError
+from dollhouse.files import SCRATCH
+from dollhouse.learning.painting import paint
+from dollhouse.learning.staging import stage
+from dollhouse.learning.tracing import path_trace
+from dollhouse.learning.truth import NYU40
+from dollhouse.render.cpu import draw
+from dollhouse.scene.categories import Surface
+from dollhouse.store.results import scene_fields
+
+_SIZE = (720, 540)
+_FULL_CATALOG = 2048
+_LABEL_OF = np.array([NYU40[surface][0] for surface in Surface], np.uint8)
+_LAYOUT_OF = np.array([3, 4, 5, 6, 1, 2], np.uint8)
+
+
+def synthesize(
+    out: str | Path,
+    *,
+    count: int = 100,
+    seed: int = 1,
+    field_deg: tuple[float, float] = (45, 105),
+    unfurnished: bool = False,
+    path_traced: bool = False,
+    progress: Progress = no_progress,
+) -> None:
+    """Write a labelled folder of rooms that the built-in catalog does not hold, with each true scene in its index."""
+    if not 10 <= field_deg[0] <= field_deg[1] <= 140:
+        raise UsageError(f"The fields of view are {field_deg}. Give a low and a high one, from 10 to 140 degrees.")
+    folder, rng = output_folder(out, "rendered"), np.random.default_rng(seed)
+    catalog, index = generate_catalog(seed=seed, share=min(max(count / _FULL_CATALOG, 0.02), 1)), {}
+    for number, room in enumerate(np.resize(rng.permutation(len(catalog.rooms)), count)):
+        scene, name = stage(catalog, room, rng, _SIZE, field_deg), f"{seed}-{number:04}"
+        scene = replace(scene, objects=()) if unfurnished else scene
+        buffers, camera = draw(scene, *_SIZE), scene.camera
+        images = {
+            f"photos/{name}.jpg": path_trace(scene, rng) if path_traced else paint(buffers, rng),
+            f"depth/{name}.png": (draw(scene, _SIZE[0] // 2, _SIZE[1] // 2).depth * 1000).astype(np.uint16),
+            f"labels/{name}.png": _LABEL_OF[buffers.surfaces],
+            f"layout/{name}.png": _LAYOUT_OF[draw(replace(scene, objects=()), *_SIZE).faces],
+        }
+        for path, image in images.items():
+            folder.write(path, encode(image, path[-4:]))
+        index[name] = {
+            "room": "other" if unfurnished else catalog.rooms.types[room],
+            "K": (camera.projection(*_SIZE) @ camera.rotation.T).round(6).tolist(),
+            "axes": camera.rotation.T.tolist(),
+            "truth": scene_fields(scene),
+        }
+        progress(number + 1, count)
+    folder.write("index.json", json.dumps(index).encode())
+    folder.remove(SCRATCH)

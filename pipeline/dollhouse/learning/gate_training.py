@@ -1,0 +1,41 @@
+"""Training the gate on the cue network's embedding."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_predict
+
+from dollhouse.catalog.catalog import Catalog
+from dollhouse.cues.cues import Cues
+from dollhouse.learning.impostors import Impostors, Photos
+from dollhouse.photos.decoding import open_photo
+from dollhouse.scene.arrays import Array
+from dollhouse.viewpoint.gate import KINDS, Gate, describe
+
+_SHARES = {"room": 5.0, "outdoors": 2.0, "close-up": 1.5, "blank": 0.3, "drawing": 0.6, "panorama": 0.7}
+_SOFTNESS = 0.003  # the inverse of the regularisation: strong, since users' pictures are unlike these
+
+
+def random_photos(paths: Sequence[Path], rng: np.random.Generator) -> Photos:
+    return lambda: open_photo(paths[rng.integers(len(paths))]).pixels
+
+
+def make_examples(
+    rooms: Sequence[Path], outdoors: Sequence[Path], count: int, read: Callable[[Array], Cues], seed: int = 0
+) -> tuple[Array, Array]:
+    """What the gate would read of about `count` made pictures of each kind, and their indices in `KINDS`."""
+    rng = np.random.default_rng(seed)
+    maker = Impostors(random_photos(rooms, rng), random_photos(outdoors, rng), Catalog.load(), rng)
+    kinds = np.repeat(np.arange(len(KINDS)), [max(round(count * _SHARES.get(kind, 1)), 3) for kind in KINDS])
+    return np.array([describe(read(maker.make(KINDS[kind]))) for kind in kinds]), kinds
+
+
+def fit_gate(examples: Array, kinds: Array) -> tuple[Gate, dict[str, float]]:
+    """The gate, and by cross-validation the share of each kind that is rightly passed or turned away."""
+    model = LogisticRegression(C=_SOFTNESS, max_iter=1000)
+    right = (cross_val_predict(model, examples, kinds, cv=3) == 0) == (kinds == 0)
+    model.fit(examples, kinds)
+    figures = {kind: round(float(right[kinds == number].mean()), 3) for number, kind in enumerate(KINDS)}
+    return Gate(np.ascontiguousarray(model.coef_, np.float32), model.intercept_.astype(np.float32)), figures
