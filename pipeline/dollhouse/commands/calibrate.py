@@ -14,8 +14,11 @@ from dollhouse.viewpoint.calibration import Calibration, propose_cameras
 _network = cache(open_network)
 
 
-def calibrate(photo: str | Path | Array, *, focal_px: float | None = None) -> Calibration:
-    """Rotation, focal length and principal point, with their uncertainty, for a photo taken indoors or out."""
+def calibrate(photo: str | Path | Array, *, focal_px: float | None = None, sketch_lines: bool = False) -> Calibration:
+    """Rotation, focal length and principal point, with their uncertainty, for a photo taken indoors or out.
+
+    `sketch_lines` adds the lines of a self-similar sketch, which are slow to find: see docs/accuracy.md.
+    """
     checked_settings(focal_px=focal_px)
-    (cues,) = complete([prepare(open_photo(photo), PRESETS["default"].patches)], _network("cpu"))
+    (cues,) = complete([prepare(open_photo(photo), PRESETS["default"].patches, sketch_lines)], _network("cpu"))
     return propose_cameras(cues, focal_px)[0]

@@ -8,7 +8,8 @@ import numpy as np
 
 from dollhouse.cues import architecture as net
 from dollhouse.cues.cues import Cues
-from dollhouse.cues.lines import detect_lines
+from dollhouse.cues.lines import MOST_LINES, detect_lines
+from dollhouse.cues.sketch import self_similar_lines
 from dollhouse.photos.borders import content_box
 from dollhouse.photos.decoding import Photo
 from dollhouse.scene.arrays import Array
@@ -35,7 +36,7 @@ class Prepared(NamedTuple):
     exif_focal_px: float | None
 
 
-def prepare(photo: Photo, patches: int) -> Prepared:
+def prepare(photo: Photo, patches: int, sketch_lines: bool = False) -> Prepared:
     """Cut off any border, find lines, and resize to about that many patches."""
     left, top, right, bottom = box = content_box(photo.pixels)
     pixels = photo.pixels[top:bottom, left:right]
@@ -44,7 +45,10 @@ def prepare(photo: Photo, patches: int) -> Prepared:
     guide = cv2.resize(picture, (2 * net.COLUMNS, 2 * net.ROWS), interpolation=cv2.INTER_AREA)
     size = photo.width, photo.height
     content = np.multiply(box, np.tile(np.divide(size, photo.pixels.shape[1::-1]), 2))
-    return Prepared(picture, guide, detect_lines(pixels), size, content, photo.exif_focal_px)
+    lines = detect_lines(pixels)
+    if sketch_lines:
+        lines = np.concatenate([self_similar_lines(pixels), lines])[:MOST_LINES]
+    return Prepared(picture, guide, lines, size, content, photo.exif_focal_px)
 
 
 def complete(prepared: Sequence[Prepared], network: Network) -> list[Cues]:

@@ -75,6 +75,8 @@ class Run:
     ) -> Iterator[Self]:
         """Start a run, or resume one that was made in the same way, and hold it against other commands."""
         folder = Folder.at(location)
+        if folder.local and folder.local.is_file():
+            raise UsageError(f"{folder} is a file. Give --out a new or empty folder.")
         if _HEADER not in (names := folder.names()) and (others := set(names) - _HARMLESS):
             raise UsageError(f"{folder} holds other files, such as {min(others)}. Give --out a new or empty folder.")
         with locked(folder):

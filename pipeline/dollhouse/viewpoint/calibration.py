@@ -12,19 +12,20 @@ from dollhouse.scene.categories import Surface
 from dollhouse.viewpoint.axes import heading_from_normals
 from dollhouse.viewpoint.vanishing import CENTRE_X, CENTRE_Y, HEADING, HORIZON, LINE, LOG_FOCAL, PITCH, ROLL, fit_camera
 
-_SPREADS = {HEADING: 0.1, PITCH: 0.3, ROLL: 0.025, LOG_FOCAL: 0.14, CENTRE_X: 0.012, CENTRE_Y: 0.02, HORIZON: 0.05}
+_SPREADS = {HEADING: 0.07, PITCH: 0.3, ROLL: 0.025, LOG_FOCAL: 0.14, CENTRE_X: 0.008, CENTRE_Y: 0.02, HORIZON: 0.05}
 """How far the network's guesses miss, in radians and spans; the principal point's is from the centre."""
 
 _FIXED = 1e-5  # the spread of a value that is known
-_END_NOISE, _BEND = 0.0006, 0.006  # a line's angle errs by its ends' noise in spans over its length, and by radians
-_ODDS = 0.5  # that a line runs along a given axis, times the density of that happening by chance
-_LINE_WEIGHT = 0.5  # neighbouring lines err together, so each counts for less than one observation
+_END_NOISE, _BEND = 0.001, 0.007  # a line's angle errs by its ends' noise in spans over its length, and by radians
+_ODDS = 1.0  # that a line runs along a given axis, times the density of that happening by chance
+_LINE_WEIGHT = 0.35  # neighbouring lines err together, so each counts for less than one observation
 _SOFT = [Surface.CLUTTER, Surface.BED, Surface.PILLOW, Surface.SOFA, Surface.CHAIR, Surface.LAMP]
 _STRAIGHTENED_COST = 2.0  # of levelled verticals with a shifted horizon, against a plain photo
 _EXIF_SPREAD, _EXIF_BONUS = 0.015, 4.0  # EXIF's focal length wins unless the lines are this much against it
 _DISTINCT = np.array([0.03, 0.03, 0.03, 0.05, 1, 0.04])  # candidates closer than this in all parameters are one
 _WORST_COST = 6.0  # candidates costlier than the best by more are dropped
 _MOST_CANDIDATES = 4
+_TURNS = np.radians([-30, -15, 15, 30, 45])  # further starts, in case the normals mislead about the heading
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +55,7 @@ class Calibration:
 def propose_cameras(cues: Cues, known_focal: float | None = None) -> list[Calibration]:
     """Distinct cameras that explain the photo's lines, the best first. A known focal length is kept by all."""
     priors = _network_priors(cues)
-    lines = _weighted_lines(cues, priors)
+    lines = _weighted_lines(cues)
     if known_focal:
         fits = _fits(lines, _with(priors, LOG_FOCAL, np.log(known_focal / cues.span), _FIXED), (0.0,))
     else:
@@ -112,7 +113,7 @@ def _with(priors: Array, quantity: int, mean: float, spread: float) -> Array:
 def _fits(lines: Array, priors: Array, zooms: tuple[float, ...]) -> list[_Fit]:
     """Optima from several starts, for a plain photo and for one whose verticals were straightened."""
     straightened = _with(_with(priors, PITCH, 0.0, 0.004), CENTRE_Y, 0.0, 0.15)
-    starts = [(priors, 0.0, zoom, turn) for zoom in zooms for turn in ((0.0, -0.26, 0.26, -0.52, 0.52, 0.78) if zoom == 0 else (0.0,))]
+    starts = [(priors, 0.0, 0.0, turn) for turn in _TURNS] + [(priors, 0.0, zoom, 0.0) for zoom in zooms]
     starts += [(straightened, _STRAIGHTENED_COST, zoom, 0.0) for zoom in zooms]
     fits = []
     for held, surcharge, zoom, turn in starts:
@@ -138,8 +139,8 @@ def _network_priors(cues: Cues) -> Array:
     return np.array([means, list(_SPREADS.values())]).T.copy()
 
 
-def _weighted_lines(cues: Cues, priors: Array) -> Array:
-    """LINE records. Lines on soft things are seldom along an axis, and none runs along its own surface's normal."""
+def _weighted_lines(cues: Cues) -> Array:
+    """LINE records. Lines on soft things are seldom along an axis."""
     ends = (cues.lines - 0.5) * cues.content_size / cues.span
     way = ends[:, 1] - ends[:, 0]
     length = np.linalg.norm(way, axis=1)
@@ -149,5 +150,5 @@ def _weighted_lines(cues: Cues, priors: Array) -> Array:
     lines["spread"] = np.hypot(_END_NOISE / length, _BEND)
     rigid = 1 - 0.7 * cues.classes[:, row, column][_SOFT].sum(axis=0)
     lines["weight"] = _LINE_WEIGHT * rigid * np.sqrt(length / 0.06)
-    lines["odds"] = _ODDS * rigid[:, None]
+    lines["odds"] = _ODDS * rigid
     return lines

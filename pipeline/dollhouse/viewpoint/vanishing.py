@@ -23,7 +23,7 @@ LINE = np.dtype(
         ("dy", "f8"),
         ("spread", "f8"),  # radians by which a true line of this length misses its vanishing point
         ("weight", "f8"),
-        ("odds", "f8", 3),  # of running along each axis, against running along none
+        ("odds", "f8"),  # of running along a given axis, against running along none
     ]
 )
 
@@ -87,7 +87,7 @@ def _linearise(lines: Array, priors: Array, camera: Array, blur: float) -> tuple
         spread, total, best, best_axis, best_miss = line.spread * blur, 1.0, 0.0, 0, 0.0
         for axis in range(3):
             miss = _miss(line, points, PARAMETERS, axis)
-            density = line.odds[axis] / spread / (1 + (miss / spread) ** 2 / 3) ** 2
+            density = line.odds / spread / (1 + (miss / spread) ** 2 / 3) ** 2
             total += density
             if density > best:
                 best, best_axis, best_miss = density, axis, miss

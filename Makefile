@@ -1,0 +1,50 @@
+PYTHON ?= python3
+PHOTOS ?= catalog/samples
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: demo test lint shipped clean
+
+# Each folder of photos gets a run of its own, so that a second demo neither mixes with the first nor redoes it.
+demo: .venv/installed
+	@photos='$(subst ','\'',$(value PHOTOS))'; run="runs/demo-$$(printf %s "$$photos" | cksum | cut -d' ' -f1)"; \
+	$(BIN)/dollhouse match "$$photos" --out "$$run" && \
+	$(BIN)/dollhouse export "$$run" --out "$$run-scenes" && \
+	$(BIN)/dollhouse report "$$run"
+
+test: .venv/installed-dev
+	$(BIN)/pytest
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Rebuilds what catalog/ ships, apart from the cue network: see docs/training.md.
+shipped: .venv/installed-dev
+	$(if $(and $(TRUTH),$(OUTDOORS)),,$(error Give TRUTH=labelled-folder and OUTDOORS=folder))
+	rm -rf runs/shipped
+	$(BIN)/dollhouse train gate --truth "$(TRUTH)" --outdoors "$(OUTDOORS)" --out catalog/weights
+	$(BIN)/dollhouse train layout --truth "$(TRUTH)" --out catalog/weights
+	$(BIN)/dollhouse train ranker --truth "$(TRUTH)" --out catalog/weights
+	$(BIN)/dollhouse synthesize --out runs/shipped/wide --count 250 --field-deg 70 110
+	$(BIN)/dollhouse catalog generate --out runs/shipped/unordered
+	$(BIN)/dollhouse match "$(TRUTH)/photos" runs/shipped/wide/photos --layout-only --out runs/shipped/run
+	$(BIN)/dollhouse catalog order runs/shipped/run --catalog runs/shipped/unordered --out runs/shipped/ordered
+	cp runs/shipped/ordered/* catalog/built-in/
+
+clean:
+	find pipeline tests -name __pycache__ -prune -exec rm -r {} +
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable .
+	@touch $@
+
+.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable ".[dev]"
+	@touch $@ .venv/installed

@@ -1,0 +1,150 @@
+"""Fixtures shared by all tests."""
+
+import itertools
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import shapely
+from hypothesis import settings
+from PIL import Image
+
+import dollhouse
+from dollhouse.catalog.catalog import BUILT_IN_FOLDER, Catalog
+from dollhouse.catalog.generating import generate_catalog
+from dollhouse.files import SHIPPED
+from dollhouse.learning.staging import stage
+from dollhouse.cues import architecture as net
+from dollhouse.cues.cues import Cues
+from dollhouse.cues.lines import detect_lines
+from dollhouse.learning.painting import paint
+from dollhouse.matching.models import Models
+from dollhouse.render.cpu import draw
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def need():
+    """Skips a test for users who lack something; in CI nothing may be lacking."""
+
+    def check(present, what):
+        if not present:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+
+    return check
+
+
+@pytest.fixture(scope="session")
+def data(need):
+    folder = Path(os.environ.get("DOLLHOUSE_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
+    need(folder.is_dir(), "the research data: set DOLLHOUSE_TEST_DATA")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def catalog():
+    return Catalog.load()
+
+
+@pytest.fixture(scope="session")
+def strange_rooms():
+    """Staged scenes whose furniture and rooms the built-in catalog does not hold."""
+    other, rng = generate_catalog(seed=11, share=0.01), np.random.default_rng(0)
+    return [stage(other, room, rng, field_deg=(60, 100)) for room in range(len(other.rooms))]
+
+
+@pytest.fixture(scope="session")
+def samples():
+    return sorted((SHIPPED / "samples").glob("*.jpg"))
+
+
+@pytest.fixture(scope="session")
+def matcher():
+    return dollhouse.Matcher(renderer="cpu", device="cpu")
+
+
+@pytest.fixture(scope="session")
+def finished_run(tmp_path_factory, samples):
+    """A run, not to be changed, of the samples, a copy of one, a blank picture and two bad files."""
+    folder = tmp_path_factory.mktemp("finished")
+    photos = shutil.copytree(samples[0].parent, folder / "photos")
+    (photos / "more").mkdir()
+    shutil.copy(samples[0], photos / "more" / samples[0].name)
+    (photos / "empty.jpg").touch()
+    (photos / "<img src=x onerror=alert(1)>.png").write_text("not a picture")
+    Image.new("RGB", (320, 240), "white").save(photos / "blank.png")
+    dollhouse.match(photos, folder / "run", workers=2)
+    return folder / "run"
+
+
+@pytest.fixture(scope="session")
+def command():
+    """Runs the installed `dollhouse` command; with `wait=False`, only starts it."""
+
+    def run(*arguments, env=None, wait=True, **options):
+        line = [str(Path(sys.executable).with_name("dollhouse")), *map(str, arguments)]
+        options |= {"text": True, "env": os.environ | (env or {}), "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        return subprocess.run(line, timeout=400, check=False, **options) if wait else subprocess.Popen(line, **options)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def assert_possible():
+    """Checks with shapely that all pieces are inside the room, held up by something, and clear of each other."""
+    nesting = [{seat, table} for seat in ("chair", "stool") for table in ("table", "desk")]
+    nesting += [{"sofa", "coffee_table"}, {"sofa", "side_table"}]
+
+    def check(scene):
+        low, high = np.array(scene.room.min), np.array(scene.room.max)
+        assert ((low < scene.camera.position) & (scene.camera.position < high)).all()
+        solids = []
+        for item in scene.objects:
+            (x, y, z), (w, d, h) = item.center, np.divide(item.size, 2)
+            outline = shapely.affinity.rotate(shapely.box(x - w, y - d, x + w, y + d), item.yaw, use_radians=True)
+            assert shapely.box(*low[:2] - 0.01, *high[:2] + 0.01).contains(outline), item.name
+            assert -0.01 < z - h < z + h < high[2] + 0.01, item.name
+            solids.append((item, outline, z - h, z + h))
+        for item, outline, bottom, _ in solids:
+            hung = outline.distance(shapely.box(*low[:2], *high[:2]).boundary) < 0.05
+            carried = any(abs(top - bottom) < 0.01 and other.intersects(outline) for _, other, _, top in solids)
+            assert bottom < 0.01 or hung or carried, item.name
+        for a, b in itertools.combinations(solids, 2):
+            if min(a[3], b[3]) - max(a[2], b[2]) > 0.01 and {a[0].category, b[0].category} not in nesting:
+                assert not a[1].buffer(-0.01).intersects(b[1]), (a[0].name, b[0].name)
+
+    return check
+
+
+@pytest.fixture(scope="session")
+def perfect_cues():
+    """The cues that a faultless network and line detector would give for a scene."""
+
+    def of(scene):
+        camera, buffers = scene.camera, draw(scene, 64, 48)
+        span, middle = np.sqrt(camera.width * camera.height), np.array([camera.width, camera.height]) / 2
+        summary = np.zeros(net.ROOM_LOGITS.stop)
+        summary[net.UP], summary[net.LOG_FOCAL] = camera.rotation[:, 2], np.log(camera.focal_px / span)
+        summary[net.OFF_CENTRE] = (camera.principal_point - middle) / span
+        maps = [
+            20 * (buffers.surfaces == np.arange(len(dollhouse.Surface))[:, None, None]),
+            buffers.normals.transpose(2, 0, 1),
+            [np.full((48, 64), -3), np.log(buffers.depth * span / camera.focal_px)],
+            [camera.position[2] + camera.rays(64, 48)[2] * buffers.depth],
+        ]
+        lines = detect_lines(paint(draw(scene, camera.width, camera.height), np.random.default_rng(0)))
+        outputs = net.Outputs(np.concatenate(maps), summary, np.ones(net.WIDTH))
+        return Cues.from_network(outputs, lines, (camera.width, camera.height), np.r_[0, 0, 2 * middle], None)
+
+    return of
+
+
+@pytest.fixture(scope="session")
+def models():
+    return Models.load(BUILT_IN_FOLDER)

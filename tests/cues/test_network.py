@@ -1,0 +1,62 @@
+import numpy as np
+import onnxruntime
+import pytest
+import torch
+from transformers import Dinov2Config, Dinov2Model
+
+from dollhouse import Surface
+from dollhouse.cues import architecture as net
+from dollhouse.cues.extraction import complete, prepare
+from dollhouse.cues.graph import Graph
+from dollhouse.cues.onnx_network import OnnxNetwork
+from dollhouse.cues.supplied import with_supplied
+from dollhouse.cues.torch_network import TorchNetwork
+from dollhouse.cues.weights import BACKBONE, CUES_FILE, REVISION, backbone_file, read_weights, trained_file
+from dollhouse.photos.decoding import open_photo
+
+
+@pytest.mark.parametrize(("quantised", "least_cosine"), [(False, 0.99999), (True, 0.97)])
+def test_the_onnx_backbone_agrees_with_transformers(samples, quantised, least_cosine):
+    picture = prepare(open_photo(samples[0]), 300).picture
+    pixels = ((picture / 255 - net.PIXEL_MEAN) / net.PIXEL_SPREAD).astype(np.float32).transpose(2, 0, 1)[None]
+    reference = Dinov2Model.from_pretrained(BACKBONE, revision=REVISION, config=Dinov2Config.from_pretrained(BACKBONE))
+    with torch.no_grad():
+        expected = reference(torch.from_numpy(pixels)).last_hidden_state
+
+    weights = read_weights(backbone_file())
+    graph = Graph(net.combine(weights, {}), quantised)
+    model = graph.model({"pixels": 4, "positions": 3}, {"tokens": net.backbone(graph, "pixels", "positions")[0][-1]})
+    inputs = {"pixels": pixels, "positions": net.positions_for(net.position_table(weights), 20, 15)}
+    (tokens,) = onnxruntime.InferenceSession(model).run(None, inputs)
+    assert torch.cosine_similarity(torch.from_numpy(tokens), expected, dim=-1).mean() > least_cosine
+
+
+def test_torch_and_onnx_give_the_same_cues_for_a_mixed_batch(samples):
+    pixels = open_photo(samples[0]).pixels
+    prepared = [prepare(open_photo(part), 300) for part in (pixels, pixels[:, 150:480], pixels[:, ::-1])]
+    batched = complete(prepared, TorchNetwork(trained_file(CUES_FILE), torch.device("cpu"), batch_size=3))
+    for ours, theirs in zip(complete(prepared, OnnxNetwork(trained_file(CUES_FILE))), batched, strict=True):
+        assert (ours.classes.argmax(axis=0) == theirs.classes.argmax(axis=0)).mean() > 0.96
+        assert np.abs(ours.depth / theirs.depth - 1).mean() < 0.05
+
+
+def test_without_network_or_cache_the_error_says_how_to_supply_the_weights(command, samples, tmp_path):
+    empty = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
+    refused = command("match", samples[0], "--out", tmp_path / "run", env=empty)
+    assert refused.returncode == 1
+    assert "DOLLHOUSE_MODELS" in refused.stderr
+    assert "Traceback" not in refused.stderr
+
+    assert command("fetch", "--out", tmp_path / "models").returncode == 0
+    staged = empty | {"DOLLHOUSE_MODELS": str(tmp_path / "models")}
+    assert "1 ok" in command("match", samples[0], "--out", tmp_path / "run", env=staged).stdout
+
+
+def test_supplied_maps_replace_only_what_they_know(matcher, samples):
+    cues = matcher.cues(samples[0])
+    labels, depth = np.full((96, 128), 255), np.full((96, 128), np.nan)
+    labels[:48], depth[:48] = Surface.SOFA, 2.0
+    changed = with_supplied(cues, labels=labels, depth=depth)
+    assert (changed.classes[Surface.SOFA, :24] == 1).all()
+    assert changed.depth[:24] == pytest.approx(2.0, rel=0.01)
+    assert (changed.depth[24:] == cues.depth[24:]).all()
