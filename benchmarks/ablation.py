@@ -11,7 +11,6 @@ from pathlib import Path
 import cv2
 import numpy as np
 from common import labelled, print_table
-
 from dollhouse.catalog.catalog import BUILT_IN_FOLDER
 from dollhouse.cues.cues import Cues
 from dollhouse.drawing.plots import line_plot
@@ -33,7 +32,18 @@ from dollhouse.scene.categories import Surface
 Photos = list[tuple[Truth, Cues]]
 
 SHOWN = ("iou_furniture", "iou_mean", "matched_normal", "depth_abs_rel")
-FAMILIES = ("object_mask", "category", "kin", "room_faces", "normals", "masked_normals", "depth", "line_sweep", "chamfer", "oriented")
+FAMILIES = (
+    "object_mask",
+    "category",
+    "kin",
+    "room_faces",
+    "normals",
+    "masked_normals",
+    "depth",
+    "line_sweep",
+    "chamfer",
+    "oriented",
+)
 SIZES = (8, 32, 128, 512, 2048)
 
 
@@ -45,7 +55,10 @@ def quality(photos: Photos, models: Models, settings: MatchSettings) -> dict[str
 def ablations(photos: Photos, models: Models) -> dict[str, dict[str, float]]:
     rows = {"everything": quality(photos, models, MatchSettings())}
     for family in FAMILIES:
-        tiers = {tier: {k: w for k, w in getattr(models.ranker, tier).items() if not k.startswith(family)} for tier in ("coarse", "fine")}
+        tiers = {
+            tier: {k: w for k, w in getattr(models.ranker, tier).items() if not k.startswith(family)}
+            for tier in ("coarse", "fine")
+        }
         if (ranker := models.ranker.model_copy(update=tiers)) != models.ranker:
             rows[f"without {family}"] = quality(photos, replace(models, ranker=ranker), MatchSettings())
     rows["without refinement"] = quality(photos, models, MatchSettings(refine=False))
@@ -65,7 +78,9 @@ def by_catalog_size(photos: Photos, models: Models) -> dict[str, Array]:
         every = score_pairs(weigh(cues, TABLE_FEATURES, models.ranker.coarse), viewpoints, models, None)
         for size in SIZES:
             scored = Scored(*(column[ranks[every.hypotheses // 8] < size] for column in every))
-            scenes = [publish(judge(room).comparison.buffers, cues) for room in shortlist(scored, viewpoints, models, 20)]
+            scenes = [
+                publish(judge(room).comparison.buffers, cues) for room in shortlist(scored, viewpoints, models, 20)
+            ]
             scores = [surface_figures(scene, truth, 4).get("matched_normal", 0) for scene in scenes]
             curves.append((scores[0], max(scores)))
     return dict(zip(("ranker", "oracle"), np.reshape(curves, (-1, len(SIZES), 2)).mean(axis=0).T, strict=True))
@@ -73,14 +88,19 @@ def by_catalog_size(photos: Photos, models: Models) -> dict[str, Array]:
 
 @cache
 def grey(truth: Truth) -> Array:
-    return cv2.resize(cv2.cvtColor(open_photo(truth.photo).pixels, cv2.COLOR_RGB2GRAY), (128, 128), interpolation=cv2.INTER_AREA)
+    return cv2.resize(
+        cv2.cvtColor(open_photo(truth.photo).pixels, cv2.COLOR_RGB2GRAY), (128, 128), interpolation=cv2.INTER_AREA
+    )
 
 
 def gist(truth: Truth, _: Cues) -> Array:
     """Gabor energy at four scales and eight orientations, on a four by four grid."""
     spectrum, (v, u) = np.fft.fft2(np.log1p(grey(truth).astype(float))), np.meshgrid(*[np.fft.fftfreq(128)] * 2)
     bands = [
-        np.exp(-3.5 * (np.hypot(u, v) / centre - 1) ** 2 - 6.3 * np.angle((u + 1j * v) * np.exp(1j * np.pi * turn / 8)) ** 2)
+        np.exp(
+            -3.5 * (np.hypot(u, v) / centre - 1) ** 2
+            - 6.3 * np.angle((u + 1j * v) * np.exp(1j * np.pi * turn / 8)) ** 2
+        )
         for centre in 0.3 / 1.85 ** np.arange(4)
         for turn in range(8)
     ]
@@ -95,13 +115,18 @@ def nearest_neighbours(training: Photos, test: Photos) -> dict[str, dict[str, fl
     """Each test photo takes the measured labels, normals and depth of the most similar training photo (S 3.8.2)."""
     rows = {}
     for name, describe in {"GIST": gist, "HOG": hog, "embedding": lambda _, cues: cues.embedding}.items():
-        known, asked = (np.array([d / np.linalg.norm(d) for d in (describe(*p) for p in side)]) for side in (training, test))
+        known, asked = (
+            np.array([d / np.linalg.norm(d) for d in (describe(*p) for p in side)]) for side in (training, test)
+        )
         figures = []
         for (truth, _), nearest in zip(test, (asked @ known.T).argmax(axis=1), strict=True):
             other = training[nearest][0]
             valid = np.isfinite(truth.depth + other.depth)
             ours, theirs = GROUP_OF[other.surfaces[valid]] >= 0, GROUP_OF[truth.surfaces[valid]] >= 0
-            judged, cosines = theirs | (truth.surfaces[valid] < Surface.CLUTTER), (other.normals * truth.normals)[valid].sum(axis=1)
+            judged, cosines = (
+                theirs | (truth.surfaces[valid] < Surface.CLUTTER),
+                (other.normals * truth.normals)[valid].sum(axis=1),
+            )
             figures.append(
                 {"furniture_both": (ours & theirs).sum(), "furniture_either": ((ours | theirs) & judged).sum()}
                 | {"depth_abs_rel": np.abs(other.depth / truth.depth - 1)[valid].mean()}
@@ -116,7 +141,9 @@ def main(training_folder: Path, test_folder: Path, plot: Path) -> None:
     print_table(ablations(test, models) | nearest_neighbours(labelled(training_folder), test))
     curves = by_catalog_size(test, models)
     print_table({name: dict(zip(map(str, SIZES), curve, strict=True)) for name, curve in curves.items()})
-    plot.write_bytes(line_plot({k: (SIZES, v) for k, v in curves.items()}, "catalog rooms", "matched normal score", log_x=True))
+    plot.write_bytes(
+        line_plot({k: (SIZES, v) for k, v in curves.items()}, "catalog rooms", "matched normal score", log_x=True)
+    )
 
 
 if __name__ == "__main__":

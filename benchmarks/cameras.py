@@ -4,13 +4,12 @@ import sys
 import time
 from pathlib import Path
 
+import dollhouse
 import numpy as np
 from common import print_table
-from PIL import Image, ImageDraw, ImageOps
-
-import dollhouse
 from dollhouse.learning.measures import camera_figures, summarise
 from dollhouse.learning.truth import Truth, read_truth
+from PIL import Image, ImageDraw, ImageOps
 
 BANDS = ((35, 60), (60, 85), (85, 110))
 
@@ -29,14 +28,20 @@ def bannered(image: Image.Image) -> Image.Image:
     return marked
 
 
-EDITS = {"watermark": watermarked, "banner": bannered, "border": lambda image: ImageOps.expand(image, (40, 30, 40, 70), "white")}
+EDITS = {
+    "watermark": watermarked,
+    "banner": bannered,
+    "border": lambda image: ImageOps.expand(image, (40, 30, 40, 70), "white"),
+}
 
 
 def calibrated(truths: list[Truth], **options: bool) -> dict[str, float]:
     started = time.process_time()
     found = [dollhouse.calibrate(truth.photo, **options) for truth in truths]
     seconds = (time.process_time() - started) / len(truths)
-    figures = [camera_figures(camera.rotation, camera.focal_px, truth) for camera, truth in zip(found, truths, strict=True)]
+    figures = [
+        camera_figures(camera.rotation, camera.focal_px, truth) for camera, truth in zip(found, truths, strict=True)
+    ]
     return {"photos": len(truths), **summarise(figures), "CPU s": seconds}
 
 
@@ -52,17 +57,23 @@ def shifts(truths: list[Truth]) -> dict[str, dict[str, float]]:
             for name, edit in EDITS.items():
                 try:
                     camera = matcher.match(np.array(edit(image))).scene.camera
-                    turn = np.degrees(np.arccos(np.abs(plain.rotation.T @ camera.rotation).max(axis=1).min().clip(max=1)))
+                    turn = np.degrees(
+                        np.arccos(np.abs(plain.rotation.T @ camera.rotation).max(axis=1).min().clip(max=1))
+                    )
                     changes[name].append((turn, 100 * abs(camera.position[2] / plain.position[2] - 1)))
                 except dollhouse.NoRoomError:
                     changes[name].append((np.inf, np.inf))
-    return {name: dict(zip(("degrees", "scale %"), np.median(rows, axis=0), strict=True)) for name, rows in changes.items()}
+    return {
+        name: dict(zip(("degrees", "scale %"), np.median(rows, axis=0), strict=True)) for name, rows in changes.items()
+    }
 
 
 def main(folder: Path) -> None:
     truths = read_truth(folder)
     fields = [np.degrees(2 * np.arctan(truth.intrinsics[0, 2] / truth.intrinsics[0, 0])) for truth in truths]
-    bands = {f"{a}-{b} degrees": [t for t, field in zip(truths, fields, strict=True) if a <= field < b] for a, b in BANDS}
+    bands = {
+        f"{a}-{b} degrees": [t for t, field in zip(truths, fields, strict=True) if a <= field < b] for a, b in BANDS
+    }
     rows = {"all": calibrated(truths), "with sketch lines": calibrated(truths, sketch_lines=True)}
     print_table(rows | {name: calibrated(band) for name, band in bands.items() if band})
     print_table(shifts(truths[:40]))

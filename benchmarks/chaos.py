@@ -6,13 +6,12 @@ import tempfile
 import time
 from pathlib import Path
 
+import dollhouse
 import numpy as np
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from common import COMMAND, family_of, megabytes
 from PIL import Image
-
-import dollhouse
 
 KILL_EVERY, COMPARED = 180, 150  # seconds, and photos matched again undisturbed
 
@@ -44,7 +43,9 @@ def main(source: Path, count: int, options: list[str], scratch: Path) -> None:
     subprocess.run([COMMAND, "match", *chosen, "--out", again, *options], check=True)
     same = pq.read_table(again / "results").sort_by("id") == rows[:COMPARED]
     files = [path.stat().st_size for path in run.rglob("*") if path.is_file()]
-    print(f"{len(rows):,} rows, {len(pc.unique(rows['id'])):,} ids, {kills} workers killed; {COMPARED} compared: {same=}")
+    print(
+        f"{len(rows):,} rows, {len(pc.unique(rows['id'])):,} ids, {kills} workers killed; {COMPARED} compared: {same=}"
+    )
     print("largest worker by fifth of the run, MB:", [round(np.nanmax(part)) for part in np.array_split(memory, 5)])
     print(f"{sum(files) / count / 1000:.1f} KB per photo, {len(files)} files")
 

@@ -8,12 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 
 import cv2
-import psutil
-from threadpoolctl import threadpool_limits
-
 import dollhouse
+import psutil
 from dollhouse.cues.cues import Cues
 from dollhouse.learning.truth import Truth, read_truth
+from threadpoolctl import threadpool_limits
 
 COMMAND = str(Path(sys.executable).with_name("dollhouse"))
 
@@ -31,7 +30,9 @@ def print_table(rows: Mapping[str, Mapping[str, object]]) -> None:
     columns = list({name: None for row in rows.values() for name in row})
     print(f"\n| | {' | '.join(columns)} |\n|{'---|' * (len(columns) + 1)}")
     for name, row in rows.items():
-        cells = [f"{value:.4g}" if isinstance(value := row.get(column, ""), float) else str(value) for column in columns]
+        cells = [
+            f"{value:.4g}" if isinstance(value := row.get(column, ""), float) else str(value) for column in columns
+        ]
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 

@@ -3,10 +3,9 @@
 import sys
 from pathlib import Path
 
+import dollhouse
 import numpy as np
 from common import labelled, print_table
-
-import dollhouse
 from dollhouse.learning.layout_training import candidates, fit_layout, pixel_error
 from dollhouse.learning.truth import read_truth
 

@@ -12,9 +12,8 @@ import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import pyarrow.dataset
-
 import dollhouse
+import pyarrow.dataset
 from dollhouse.batch.job import Job
 from dollhouse.batch.outcomes import Outcome, Task
 

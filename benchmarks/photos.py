@@ -6,11 +6,10 @@ import tempfile
 import time
 from pathlib import Path
 
-from common import cpu_seconds, measured, print_table
-from PIL import Image
-
 import dollhouse
+from common import cpu_seconds, measured, print_table
 from dollhouse.store.run import Run
+from PIL import Image
 
 PLAIN = "import sys, dollhouse; m = dollhouse.Matcher(); [m.match(m.cues(p)) for p in sys.argv[1:]]"
 

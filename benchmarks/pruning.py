@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 from common import labelled, print_table
-
 from dollhouse.catalog.catalog import BUILT_IN_FOLDER
 from dollhouse.learning.measures import summarise, surface_figures
 from dollhouse.matching.models import Models
@@ -22,21 +21,30 @@ def main(folder: Path) -> None:
     photos, models, gains = labelled(folder), Models.load(BUILT_IN_FOLDER), {}
     shuffled = np.random.default_rng(0).permutation(models.catalog.hypothesis_count)
     for _, cues in photos:
-        viewpoints, evidence = viewpoints_for(cues, models, MatchSettings()), weigh(cues, TABLE_FEATURES, models.ranker.coarse)
+        viewpoints, evidence = (
+            viewpoints_for(cues, models, MatchSettings()),
+            weigh(cues, TABLE_FEATURES, models.ranker.coarse),
+        )
         every = score_pairs(evidence, viewpoints, models, None).scores.reshape(len(viewpoints), -1)
-        greedy = [row[models.ordering.sequence[:320] ^ handedness(v)].max() for row, v in zip(every, viewpoints, strict=True)]
+        greedy = [
+            row[models.ordering.sequence[:320] ^ handedness(v)].max() for row, v in zip(every, viewpoints, strict=True)
+        ]
         best = {"exhaustive": every.max(), "random, 6400": every[:, shuffled[:320]].max(), "greedy, 6400": max(greedy)}
         best |= {f"greedy + SVD, {n}": score_pairs(evidence, viewpoints, models, n).scores.max() for n in (1600, 6400)}
         empty = max(empty_rooms(evidence, pack_views(viewpoints, 64, 48))[1] + [view.prior for view in viewpoints])
         for name, score in best.items():
             gains.setdefault(name, []).append(max(score - empty, 0))
-    print_table({name: {"gain kept": float(np.sum(found) / np.sum(gains["exhaustive"]))} for name, found in gains.items()})
+    print_table(
+        {name: {"gain kept": float(np.sum(found) / np.sum(gains["exhaustive"]))} for name, found in gains.items()}
+    )
 
     rows = {}
     for refine in (False, True):
         for exhaustive in (False, True):
             settings = MatchSettings(refine=refine, exhaustive=exhaustive)
-            summary = summarise([surface_figures(match_cues(cues, models, settings).scene, truth) for truth, cues in photos])
+            summary = summarise(
+                [surface_figures(match_cues(cues, models, settings).scene, truth) for truth, cues in photos]
+            )
             rows[f"{refine=}, {exhaustive=}"] = {name: summary[name] for name in ("iou_furniture", "iou_mean")}
     print_table(rows)
 

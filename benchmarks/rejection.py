@@ -7,10 +7,9 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+import dollhouse
 import numpy as np
 from common import print_table
-
-import dollhouse
 from dollhouse.catalog.catalog import BUILT_IN_FOLDER
 from dollhouse.learning.gate_training import random_photos
 from dollhouse.learning.impostors import Impostors

@@ -1,9 +1,8 @@
-# For the Dask Kubernetes operator. Set the images and the bucket, then:
+# For the Dask Kubernetes operator, installed in the namespace dask-operator. Set the images and the bucket, then:
 #   deploy/certificates.sh tls && kubectl create secret generic dollhouse-tls --from-file tls
 #   kubectl create configmap dollhouse-dask --from-env-file deploy/tls.env
 #   kubectl create secret generic dollhouse-s3 --from-literal AWS_ACCESS_KEY_ID=... --from-literal AWS_SECRET_ACCESS_KEY=...
 #   kubectl apply -f deploy/kubernetes.yaml
-# The operator asks the scheduler how many workers it wants, so it needs the same certificates and settings.
 apiVersion: kubernetes.dask.org/v1
 kind: DaskJob
 metadata: {name: dollhouse}
@@ -27,16 +26,22 @@ spec:
           containers:
             - name: scheduler
               image: dollhouse
-              args: [dask, scheduler, --no-dashboard, --dashboard-address, "127.0.0.1:0"]
+              args: [dask, scheduler, --no-dashboard, --dashboard-address, ":8787"]
+              env:  # only the API through which the operator scales; the policy below keeps others off it
+                - {name: DASK_DISTRIBUTED__SCHEDULER__HTTP__ROUTES, value: '["distributed.http.scheduler.api"]'}
               envFrom: *settings
               volumeMounts: *mounts
-              ports: [{name: tcp-comm, containerPort: 8786, protocol: TCP}]
-              readinessProbe: {tcpSocket: {port: 8786}}
+              ports:
+                - {name: tcp-comm, containerPort: 8786, protocol: TCP}
+                - {name: http-dashboard, containerPort: 8787, protocol: TCP}
+              readinessProbe: {tcpSocket: {port: tcp-comm}}
               resources: {requests: {cpu: "1", memory: 2Gi}}
         service:
           type: ClusterIP
           selector: {dask.org/cluster-name: dollhouse, dask.org/component: scheduler}
-          ports: [{name: tcp-comm, port: 8786, targetPort: tcp-comm, protocol: TCP}]
+          ports:
+            - {name: tcp-comm, port: 8786, targetPort: tcp-comm, protocol: TCP}
+            - {name: http-dashboard, port: 8787, targetPort: http-dashboard, protocol: TCP}
       worker:
         replicas: 2
         spec:
@@ -53,6 +58,15 @@ apiVersion: kubernetes.dask.org/v1
 kind: DaskAutoscaler
 metadata: {name: dollhouse}
 spec: {cluster: dollhouse, minimum: 2, maximum: 200}
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata: {name: dollhouse-scheduler}
+spec:
+  podSelector: {matchLabels: {dask.org/cluster-name: dollhouse, dask.org/component: scheduler}}
+  ingress:
+    - {from: [{podSelector: {}}], ports: [{port: 8786}]}
+    - {from: [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: dask-operator}}}], ports: [{port: 8787}]}
 ---
 # Optional. Its results differ slightly from those of CPU workers, so leave it out where a run must repeat exactly.
 apiVersion: kubernetes.dask.org/v1

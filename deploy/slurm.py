@@ -1,17 +1,16 @@
 """Match photos on a Slurm cluster, from a login node. Needs the slurm extra and a shared file system.
 
-    deploy/certificates.sh ~/dollhouse-tls
-    python deploy/slurm.py PHOTOS RUN --tls ~/dollhouse-tls --jobs 20 --cores 16
+deploy/certificates.sh ~/dollhouse-tls
+python deploy/slurm.py PHOTOS RUN --tls ~/dollhouse-tls --jobs 20 --cores 16
 """
 
 import argparse
 from pathlib import Path
 
 import dask
+import dollhouse
 from dask_jobqueue import SLURMCluster
 from distributed import Security
-
-import dollhouse
 
 _SPARE_MINUTES = 3  # between a worker's retirement and the end of its job
 

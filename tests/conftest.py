@@ -7,23 +7,22 @@ import subprocess
 import sys
 from pathlib import Path
 
+import dollhouse
 import numpy as np
 import pytest
 import shapely
-from hypothesis import settings
-from PIL import Image
-
-import dollhouse
 from dollhouse.catalog.catalog import BUILT_IN_FOLDER, Catalog
 from dollhouse.catalog.generating import generate_catalog
-from dollhouse.files import SHIPPED
-from dollhouse.learning.staging import stage
 from dollhouse.cues import architecture as net
 from dollhouse.cues.cues import Cues
 from dollhouse.cues.lines import detect_lines
+from dollhouse.files import SHIPPED
 from dollhouse.learning.painting import paint
+from dollhouse.learning.staging import stage
 from dollhouse.matching.models import Models
 from dollhouse.render.cpu import draw
+from hypothesis import settings
+from PIL import Image
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

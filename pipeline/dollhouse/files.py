@@ -94,7 +94,9 @@ class Folder:
         """The content of every file in the folder, by name; a remote store is asked for many at once."""
         system, path = locate(self.location)
         names = [name for name in self.names() if not name.startswith(".")]
-        contents = system.cat_ranges([f"{path}/{name}" for name in names], None, None, on_error="raise") if names else []
+        contents = (
+            system.cat_ranges([f"{path}/{name}" for name in names], None, None, on_error="raise") if names else []
+        )
         return dict(zip(names, contents, strict=True))
 
     def require(self, name: str) -> bytes:

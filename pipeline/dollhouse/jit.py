@@ -8,6 +8,10 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
+
+single: Any = np.float32
+"""Keeps a kernel's arithmetic in 32 bits, which a plain constant would widen."""
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 

@@ -1,10 +1,9 @@
 import json
 from collections import Counter
 
+import dollhouse
 import numpy as np
 import pytest
-
-import dollhouse
 from dollhouse.catalog.catalog import Catalog
 from dollhouse.catalog.cooccurrence import Cooccurrence
 from dollhouse.catalog.generating import generate_catalog
@@ -20,7 +19,9 @@ from dollhouse.scene.room import Room, Viewpoint
 
 
 def in_room(width, depth, eye=(0.01, 0.01, 1.4)):
-    return Viewpoint(Camera.centred(640, 480, 400, rotation_from_angles(0.6, -0.2), eye), Room((0, 0, 0), (width, depth, 3)))
+    return Viewpoint(
+        Camera.centred(640, 480, 400, rotation_from_angles(0.6, -0.2), eye), Room((0, 0, 0), (width, depth, 3))
+    )
 
 
 def test_the_built_in_catalog_is_as_large_as_promised(catalog):

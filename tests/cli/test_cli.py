@@ -5,10 +5,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+import dollhouse
 import pytest
 import typer.main
-
-import dollhouse
 from dollhouse.cli.main import app
 
 ROOT = Path(__file__).parents[2]

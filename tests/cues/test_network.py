@@ -2,8 +2,6 @@ import numpy as np
 import onnxruntime
 import pytest
 import torch
-from transformers import Dinov2Config, Dinov2Model
-
 from dollhouse import Surface
 from dollhouse.cues import architecture as net
 from dollhouse.cues.extraction import complete, prepare
@@ -13,6 +11,7 @@ from dollhouse.cues.supplied import with_supplied
 from dollhouse.cues.torch_network import TorchNetwork
 from dollhouse.cues.weights import BACKBONE, CUES_FILE, REVISION, backbone_file, read_weights, trained_file
 from dollhouse.photos.decoding import open_photo
+from transformers import Dinov2Config, Dinov2Model
 
 
 @pytest.mark.parametrize(("quantised", "least_cosine"), [(False, 0.99999), (True, 0.97)])
@@ -41,7 +40,12 @@ def test_torch_and_onnx_give_the_same_cues_for_a_mixed_batch(samples):
 
 
 def test_without_network_or_cache_the_error_says_how_to_supply_the_weights(command, samples, tmp_path):
-    empty = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
+    empty = {
+        "HF_HUB_OFFLINE": "1",
+        "HF_HOME": str(tmp_path),
+        "HF_HUB_CACHE": str(tmp_path),
+        "XDG_CACHE_HOME": str(tmp_path),
+    }
     refused = command("match", samples[0], "--out", tmp_path / "run", env=empty)
     assert refused.returncode == 1
     assert "DOLLHOUSE_MODELS" in refused.stderr

@@ -11,12 +11,11 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
+import dollhouse
 import psutil
 import pyarrow.parquet as pq
 import pytest
 from PIL import Image
-
-import dollhouse
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 BIN = Path(sys.executable).parent
@@ -138,7 +137,9 @@ def test_a_full_disk_stops_the_run_and_loses_nothing(command, samples, tmp_path)
     assert "2 ok" in command(*line).stdout
 
 
-def test_a_tls_cluster_whose_workers_lack_the_weights_and_whose_scheduler_dies(command, start, photos, undisturbed, tmp_path):
+def test_a_tls_cluster_whose_workers_lack_the_weights_and_whose_scheduler_dies(
+    command, start, photos, undisturbed, tmp_path
+):
     subprocess.run([DEPLOY / "certificates.sh", tmp_path / "tls"], check=True, capture_output=True)
     lines = (DEPLOY / "tls.env").read_text().replace("=/tls", f"={tmp_path}/tls").splitlines()
     tls = dict(line.split("=") for line in lines if not line.startswith("#"))
@@ -172,7 +173,10 @@ def test_a_tls_cluster_whose_workers_lack_the_weights_and_whose_scheduler_dies(c
 def test_a_worker_of_another_version_is_refused(command, start, samples, tmp_path):
     (tmp_path / "dollhouse-9.9.dist-info").mkdir()
     (tmp_path / "dollhouse-9.9.dist-info/METADATA").write_text("Name: dollhouse\nVersion: 9.9\n")
-    address, local = f"tcp://127.0.0.1:{(port := free_port())}", ("--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0")
+    address, local = (
+        f"tcp://127.0.0.1:{(port := free_port())}",
+        ("--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0"),
+    )
     start(BIN / "dask", "scheduler", "--port", port, *local)
     start(BIN / "dask", "worker", address, *local, env={"PYTHONPATH": str(tmp_path)})
     refused = command("match", samples[0], "--out", tmp_path / "run", "--scheduler", address)

@@ -1,11 +1,10 @@
 import shutil
 
 import dask.array
+import dollhouse
 import numpy as np
 import pytest
 import zarr
-
-import dollhouse
 from dollhouse.catalog.generating import generate_catalog
 from dollhouse.dataflow.decomposition import fit_ordering
 from dollhouse.files import Folder
@@ -39,7 +38,9 @@ def test_the_tensor_holds_each_features_gain_and_resumes(run, small, matcher):
     cues = matcher.cues(next(row["path"] for row in Run.open(run).rows() if row["id"] == attributes["photos"][1]))
     viewpoint, every = viewpoints_for(cues, models, MatchSettings())[13], np.arange(tensor.shape[2])
     evidence = weigh(cues, TABLE_FEATURES, dict.fromkeys(attributes["features"], 1.0))
-    expected = models.renderer.gains(evidence, pack_views([viewpoint], 64, 48), 0 * every, every ^ handedness(viewpoint))
+    expected = models.renderer.gains(
+        evidence, pack_views([viewpoint], 64, 48), 0 * every, every ^ handedness(viewpoint)
+    )
     assert tensor[1, 13].sum(axis=-1, dtype=float) == pytest.approx(expected, abs=2e-3)
 
     (run / "scores.zarr/done/1.10.0").unlink()
@@ -52,7 +53,8 @@ def test_the_tensor_holds_each_features_gain_and_resumes(run, small, matcher):
 
 
 def test_a_tensor_that_will_not_fit_is_refused_before_any_work(run, monkeypatch):
-    monkeypatch.setattr(shutil, "disk_usage", lambda _, usage=shutil.disk_usage(run): usage._replace(free=10**6))
+    nearly_full = shutil.disk_usage(run)._replace(free=10**6)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: nearly_full)
     with pytest.raises(dollhouse.DollhouseError, match="--sample"):
         dollhouse.score(run)
     assert not (run / "scores.zarr").exists()

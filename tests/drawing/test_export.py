@@ -3,11 +3,10 @@ import shutil
 from xml.etree import ElementTree
 
 import cv2
+import dollhouse
 import numpy as np
 import pytest
 import trimesh
-
-import dollhouse
 from dollhouse.drawing import maps
 
 Z_UP = np.array([[1, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1.0]])
@@ -41,7 +40,9 @@ def test_the_glb_holds_the_objects_in_their_boxes_and_casts_the_depth_map(export
     plane = (np.c_[columns, rows] + 0.5 - camera["principal_point"]) / camera["focal_px"]
     rays = np.c_[plane, np.ones(len(plane))] @ camera["rotation"]
     mesh = model.to_mesh().apply_transform(Z_UP)
-    points, ray, _ = mesh.ray.intersects_location(np.tile(camera["position"], (len(rays), 1)), rays, multiple_hits=False)
+    points, ray, _ = mesh.ray.intersects_location(
+        np.tile(camera["position"], (len(rays), 1)), rays, multiple_hits=False
+    )
     depth = cv2.imread(str(folder / "depth.png"), cv2.IMREAD_UNCHANGED)[rows, columns][ray] / 1000
     assert np.isclose(depth, (points - camera["position"]) @ camera["rotation"][2], atol=2e-3).mean() > 0.99
 

@@ -1,10 +1,9 @@
 import json
 
+import dollhouse
 import numpy as np
 import pytest
 import torch
-
-import dollhouse
 from dollhouse.cues.weights import CUES_FILE, read_weights
 from dollhouse.learning import layout_training, measures, space_measures
 from dollhouse.learning.augmenting import retake
@@ -37,7 +36,9 @@ def test_boxes_derived_from_depth_are_the_true_ones(labelled):
 
 def test_a_retaken_view_keeps_its_floor_level_and_on_the_ground():
     torch.manual_seed(0)
-    examples = {name: torch.from_numpy(np.stack(f)) for name, *f in zip(Example._fields, *map(rendered, range(8)), strict=True)}
+    examples = {
+        name: torch.from_numpy(np.stack(f)) for name, *f in zip(Example._fields, *map(rendered, range(8)), strict=True)
+    }
     views = retake(examples, (280, 210))
     floor = (views.surfaces[:, ::2, ::2] == dollhouse.Surface.FLOOR) & views.elevation.isfinite()
     assert views.elevation[floor].abs().median() < 0.02
@@ -55,7 +56,9 @@ def test_the_ranker_finds_the_features_that_tell_quality():
 
 def test_face_losses_on_a_known_pair():
     true, shifted = (np.where(np.arange(48 * 36) < rows * 48, 3, 4) for rows in (18, 27))
-    presence, centroid, overlap = layout_training.face_losses(np.array([shifted, 0 * true + 3]), true).transpose(1, 0, 2)
+    presence, centroid, overlap = layout_training.face_losses(np.array([shifted, 0 * true + 3]), true).transpose(
+        1, 0, 2
+    )
     assert presence.sum(axis=1).tolist() == [0, 1]
     assert centroid[0, 3] == pytest.approx(0.125**2)
     assert overlap[0, 3:5] == pytest.approx([1 / 3, 1 / 2])
@@ -97,7 +100,9 @@ def test_every_model_can_be_trained_and_then_used(labelled, samples, tmp_path, c
     assert Ranker.load(models / "ranker.json").fine
     assert "blank" in dollhouse.train_gate(labelled, [samples[0]], tmp_path / "gate", count=4)
     dollhouse.fetch(models)
-    assert "1 ok" in command("match", samples[0], "--out", tmp_path / "run", env={"DOLLHOUSE_MODELS": str(models)}).stdout
+    assert (
+        "1 ok" in command("match", samples[0], "--out", tmp_path / "run", env={"DOLLHOUSE_MODELS": str(models)}).stdout
+    )
 
 
 def test_real_photos_are_matched_well(data, tmp_path):

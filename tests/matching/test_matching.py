@@ -1,10 +1,8 @@
 from dataclasses import replace
 
+import dollhouse
 import numpy as np
 import pytest
-from PIL import Image
-
-import dollhouse
 from dollhouse.matching.settings import MatchSettings
 from dollhouse.matching.stages import match_cues
 from dollhouse.render.cpu import draw
@@ -12,6 +10,7 @@ from dollhouse.scene.camera import Camera, rotation_from_angles
 from dollhouse.scene.furnished import Scene
 from dollhouse.scene.room import Room
 from dollhouse.store.results import match_fields
+from PIL import Image
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +31,10 @@ def test_refined_rooms_are_possible(matched, assert_possible):
 
 
 def test_refinement_finds_furniture_that_the_catalog_does_not_hold(matched, perfect_cues, models):
-    unrefined = [overlap(scene, match_cues(perfect_cues(scene), models, MatchSettings(refine=False)).scene) for scene, _ in matched]
+    unrefined = [
+        overlap(scene, match_cues(perfect_cues(scene), models, MatchSettings(refine=False)).scene)
+        for scene, _ in matched
+    ]
     assert np.mean([overlap(scene, match.scene) for scene, match in matched]) > max(np.mean(unrefined) + 0.05, 0.8)
 
 
@@ -57,7 +59,9 @@ def test_an_empty_room_stays_empty_and_only_its_faces_in_view_are_seen(perfect_c
 def test_visible_is_zero_exactly_for_pieces_that_are_not_drawn(matched):
     for _, match in matched:
         shown = np.unique(draw(match.scene, 128, 96).instances) - 6
-        assert [item.visible > 0 for item in match.scene.objects] == [i in shown for i in range(len(match.scene.objects))]
+        assert [item.visible > 0 for item in match.scene.objects] == [
+            i in shown for i in range(len(match.scene.objects))
+        ]
 
 
 def test_the_same_picture_gives_the_same_room_however_it_arrives(matcher, samples, tmp_path):

@@ -1,6 +1,7 @@
+import itertools
+
 import numpy as np
 import pytest
-
 from dollhouse.matching.edges import Edges, chamfer
 from dollhouse.matching.ordering import greedy_sequence, leaders
 from dollhouse.matching.orientation_map import orientation_map
@@ -28,7 +29,10 @@ def test_the_pruned_search_keeps_most_of_what_brute_force_finds(matcher, models,
     kept = attainable = 0
     for sample in samples:
         cues = matcher.cues(sample)
-        viewpoints, evidence = viewpoints_for(cues, models, MatchSettings()), weigh(cues, TABLE_FEATURES, models.ranker.coarse)
+        viewpoints, evidence = (
+            viewpoints_for(cues, models, MatchSettings()),
+            weigh(cues, TABLE_FEATURES, models.ranker.coarse),
+        )
         pruned, full = (score_pairs(evidence, viewpoints, models, budget) for budget in (6400, None))
         empty = empty_rooms(evidence, pack_views(viewpoints, 64, 48))[1].max()
         kept, attainable = kept + pruned.scores.max() - empty, attainable + full.scores.max() - empty
@@ -51,7 +55,10 @@ def test_each_feature_of_an_empty_room_has_its_plain_meaning(perfect_cues, stran
         "masked_normals": (shell * (cosines + 1) / 2).mean(),
         "depth": -np.abs(real.depth / empty.depth - 1).clip(max=0.3).mean(),
     }
-    found = {name: empty_rooms(weigh(cues, BASIC_FEATURES, {name: 1}), pack_views([view], 64, 48))[1][0] for name in BASIC_FEATURES}
+    found = {
+        name: empty_rooms(weigh(cues, BASIC_FEATURES, {name: 1}), pack_views([view], 64, 48))[1][0]
+        for name in BASIC_FEATURES
+    }
     assert found == pytest.approx(expected, abs=0.01)
 
 
@@ -65,7 +72,7 @@ def test_chamfer_counts_distance_and_oriented_chamfer_direction_too():
 
 def test_drawn_edges_and_the_orientation_map_agree_with_a_picture_of_the_scene(perfect_cues, strange_rooms):
     right, own, other = [], [], []
-    for scene, neighbour in zip(strange_rooms[:6], strange_rooms[1:], strict=False):
+    for scene, neighbour in itertools.pairwise(strange_rooms[:7]):
         lines = perfect_cues(scene).lines
         facing = orientation_map(lines, scene.camera)
         right += [*(facing == np.abs(draw(scene, 64, 48).normals @ scene.camera.rotation).argmax(axis=-1))[facing >= 0]]

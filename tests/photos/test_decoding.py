@@ -3,13 +3,12 @@ import struct
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from PIL import ExifTags, Image, ImageOps
-
 from dollhouse import UnreadablePhotoError
 from dollhouse.photos.borders import content_box
 from dollhouse.photos.decoding import decode, open_photo
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import ExifTags, Image, ImageOps
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +45,9 @@ def test_what_is_transparent_shows_white():
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "TIFF", "HEIF"])
-@pytest.mark.parametrize(("orientation", "undo"), [(3, "ROTATE_180"), (6, "ROTATE_90"), (8, "ROTATE_270"), (5, "TRANSPOSE")])
+@pytest.mark.parametrize(
+    ("orientation", "undo"), [(3, "ROTATE_180"), (6, "ROTATE_90"), (8, "ROTATE_270"), (5, "TRANSPOSE")]
+)
 def test_exif_rotation_is_applied_once(picture, kind, orientation, undo):
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = orientation

@@ -4,11 +4,10 @@ import tarfile
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-
 from dollhouse import UsageError
 from dollhouse.photos.sources import Sources
+from hypothesis import given
+from hypothesis import strategies as st
 
 
 @pytest.fixture
@@ -88,6 +87,10 @@ def test_a_doubtful_manifest_is_refused_with_its_cause(folder, content, cause):
 
 
 def test_missing_and_empty_sources_are_refused(tmp_path):
-    for source, cause in ((tmp_path / "gone", "does not exist"), (tmp_path, "No photos"), (tmp_path / "*.jpg", "Nothing")):
+    for source, cause in (
+        (tmp_path / "gone", "does not exist"),
+        (tmp_path, "No photos"),
+        (tmp_path / "*.jpg", "Nothing"),
+    ):
         with pytest.raises(UsageError, match=cause):
             names(source)

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import trimesh
-
 from dollhouse import DollhouseError
 from dollhouse.matching.finishing import scene_of
 from dollhouse.render import planes
@@ -47,10 +46,14 @@ def cast(camera, room, solids, grid):
     """Depth, camera-frame normal and the tag of what each ray meets first; `solids` pairs meshes with face tags."""
     shell = trimesh.creation.box(bounds=[room.min, room.max])
     shell.invert()
-    tags = np.select([shell.face_normals[:, 2] > 0.5, shell.face_normals[:, 2] < -0.5], [Surface.FLOOR, Surface.CEILING])
+    tags = np.select(
+        [shell.face_normals[:, 2] > 0.5, shell.face_normals[:, 2] < -0.5], [Surface.FLOOR, Surface.CEILING]
+    )
     mesh = trimesh.util.concatenate([shell, *(solid for solid, _ in solids)])
     tags = np.concatenate([tags, *(np.broadcast_to(tag, len(solid.faces)) for solid, tag in solids)])
-    u, v = np.meshgrid(*((np.arange(n) + 0.5) / n * side for n, side in zip(grid, (camera.width, camera.height), strict=True)))
+    u, v = np.meshgrid(
+        *((np.arange(n) + 0.5) / n * side for n, side in zip(grid, (camera.width, camera.height), strict=True))
+    )
     plane = (np.c_[u.ravel(), v.ravel()] - camera.principal_point) / camera.focal_px
     rays = np.c_[plane, np.ones(u.size)] @ camera.rotation
     faces = mesh.ray.intersects_first(np.tile(camera.position, (u.size, 1)), rays)
@@ -60,7 +63,10 @@ def cast(camera, room, solids, grid):
 
 
 def real_meshes(scene):
-    return [(trimesh.Trimesh(item.world_vertices(), item.mesh.faces, process=False), item.mesh.surfaces) for item in scene.objects]
+    return [
+        (trimesh.Trimesh(item.world_vertices(), item.mesh.faces, process=False), item.mesh.surfaces)
+        for item in scene.objects
+    ]
 
 
 def earned(evidence, view, solids):
@@ -104,7 +110,9 @@ def test_gains_are_those_of_ray_cast_proxies(renderer, catalog, evidence):
     for number, hypothesis in zip(view_of, hypotheses, strict=True):
         view, solids = viewpoints[number], []
         for asset, x, y, z, cos, sin in furnish(catalog.hypotheses, hypothesis, views[number]).tolist():
-            for bounds, surface in zip(catalog.assets[asset].proxy_boxes, catalog.assets[asset].proxy_surfaces, strict=True):
+            for bounds, surface in zip(
+                catalog.assets[asset].proxy_boxes, catalog.assets[asset].proxy_surfaces, strict=True
+            ):
                 box = trimesh.creation.box(bounds=bounds)
                 box.vertices = box.vertices @ turn_about_z(np.arctan2(sin, cos)).T + (x, y, z)
                 crossing += np.ptp(np.sign((box.vertices - view.camera.position) @ view.camera.rotation[2])) > 0
@@ -118,7 +126,9 @@ def test_gains_are_those_of_ray_cast_proxies(renderer, catalog, evidence):
 def test_gains_repeat_in_any_order_and_from_any_thread(renderer, evidence):
     views, hypotheses = pack_views([viewpoint(0)], 64, 48), np.arange(100)
     with ThreadPoolExecutor(2) as threads:
-        forward, backward = threads.map(lambda step: renderer.gains(evidence, views, 0 * hypotheses, hypotheses[::step]), (1, -1))
+        forward, backward = threads.map(
+            lambda step: renderer.gains(evidence, views, 0 * hypotheses, hypotheses[::step]), (1, -1)
+        )
     assert (forward == backward[::-1]).all()
 
 

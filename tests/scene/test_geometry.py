@@ -1,13 +1,12 @@
 import numpy as np
 import pytest
 import shapely
-from hypothesis import given
-from hypothesis import strategies as st
-
 from dollhouse.jit import kernel
 from dollhouse.scene.camera import Camera, rotation_from_angles
 from dollhouse.scene.collision import separation
 from dollhouse.scene.room import INWARD_NORMALS, Room
+from hypothesis import given
+from hypothesis import strategies as st
 
 angles = st.floats(-1.2, 1.2)
 boxes = st.tuples(st.floats(-1, 1), st.floats(-1, 1), st.floats(-4, 4), st.floats(0.1, 1), st.floats(0.1, 1))

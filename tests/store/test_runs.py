@@ -2,13 +2,12 @@ import json
 import shutil
 import tarfile
 
+import dollhouse
 import pyarrow.parquet as pq
 import pytest
-from PIL import ExifTags, Image
-
-import dollhouse
 from dollhouse.store import manifest
 from dollhouse.store.results import match_fields
+from PIL import ExifTags, Image
 
 
 def rows_of(run):
@@ -29,7 +28,9 @@ def test_every_input_has_one_row_with_its_status(finished_run, samples):
 
 def test_a_copy_is_matched_once_and_gets_its_own_row(finished_run, samples):
     rows = rows_of(finished_run)
-    original, copy = sorted((rows[samples[0].stem], rows[f"more/{samples[0].stem}"]), key=lambda r: bool(r["duplicate_of"]))
+    original, copy = sorted(
+        (rows[samples[0].stem], rows[f"more/{samples[0].stem}"]), key=lambda r: bool(r["duplicate_of"])
+    )
     assert (original["duplicate_of"], copy["duplicate_of"]) == (None, original["id"])
     assert fitted(copy) == fitted(original)
 
@@ -73,7 +74,10 @@ def test_other_settings_or_other_files_are_refused_by_name(finished_run, samples
 
 def test_stored_cues_give_the_same_room_without_the_network(command, finished_run, samples, tmp_path):
     no_weights = {"DOLLHOUSE_MODELS": str(tmp_path)}
-    assert command("match", samples[1], "--out", tmp_path / "run", "--cues-from", finished_run, env=no_weights).returncode == 0
+    assert (
+        command("match", samples[1], "--out", tmp_path / "run", "--cues-from", finished_run, env=no_weights).returncode
+        == 0
+    )
     assert fitted(rows_of(tmp_path / "run")[samples[1].stem]) == fitted(rows_of(finished_run)[samples[1].stem])
 
 

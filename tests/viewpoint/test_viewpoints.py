@@ -1,10 +1,8 @@
 from dataclasses import replace
 
+import dollhouse
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw, ImageOps
-
-import dollhouse
 from dollhouse.cues import architecture as net
 from dollhouse.cues.cues import Cues
 from dollhouse.learning.impostors import Impostors
@@ -17,6 +15,7 @@ from dollhouse.scene.room import Room
 from dollhouse.viewpoint.calibration import propose_cameras
 from dollhouse.viewpoint.proposals import propose_viewpoints
 from dollhouse.viewpoint.transfer import SolvedLayouts
+from PIL import Image, ImageDraw, ImageOps
 
 ROOM = Room((0, 0, 0), (4.0, 5.0, 2.5))
 
@@ -65,7 +64,9 @@ def test_a_head_on_view_admits_that_its_focal_length_is_open(perfect_cues):
 
 
 def test_a_supplied_focal_length_wins_and_exif_only_if_the_lines_agree(perfect_cues):
-    cues = misled(perfect_cues(Scene(Camera.centred(640, 480, 400, rotation_from_angles(0.6, -0.2), (0.6, 0.5, 1.4)), ROOM)))
+    cues = misled(
+        perfect_cues(Scene(Camera.centred(640, 480, 400, rotation_from_angles(0.6, -0.2), (0.6, 0.5, 1.4)), ROOM))
+    )
     assert {found.focal_px for found in propose_cameras(edited(cues, exif_focal_px=400), known_focal=777)} == {777}
     assert propose_cameras(edited(cues, exif_focal_px=250))[0].focal_px == pytest.approx(400, rel=0.03)
     assert propose_cameras(edited(cues, exif_focal_px=333, lines=0))[0].focal_px == pytest.approx(333, rel=0.02)

@@ -72,7 +72,8 @@ def serve() -> None:
     with os.fdopen(os.dup(1), "wb") as answers:
         os.dup2(2, 1)  # what a library prints must not reach the pipe
         try:
-            for outcome in watched(*pickle.load(sys.stdin.buffer), overlap=False):
+            job, tasks = pickle.load(sys.stdin.buffer)
+            for outcome in watched(job, tasks, overlap=False):
                 pickle.dump(outcome, answers)
                 answers.flush()
         except Exception as error:

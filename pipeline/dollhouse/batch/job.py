@@ -2,6 +2,7 @@
 
 import hashlib
 import uuid
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from importlib.metadata import version
@@ -19,16 +20,14 @@ from dollhouse.matching.engine import Engine
 from dollhouse.matching.models import Models
 from dollhouse.matching.ranker import LAYOUT_FILE, RANKER_FILE
 from dollhouse.matching.settings import PRESETS, MatchSettings
+from dollhouse.photos.entries import Entry
 from dollhouse.render.choice import RendererName
 from dollhouse.scene.furnished import Scene
 from dollhouse.store.cue_store import SHARD_CAPACITY
-from dollhouse.store.selection import sample_entries
-from dollhouse.photos.entries import Entry
 from dollhouse.store.run import Run
+from dollhouse.store.selection import sample_entries
 from dollhouse.viewpoint.gate import GATE_FILE
 from dollhouse.viewpoint.transfer import SolvedLayouts
-
-from collections.abc import Iterator
 
 _MOST_SOLVED = 2000  # photos of another run whose layouts are offered; reading one takes a millisecond or two
 
@@ -93,7 +92,9 @@ def worker_engine(job: Job) -> Engine:
     """This process's engine for a job: loaded once, and refused unless it is the one that the run was made with."""
     cv2.setNumThreads(1)  # Dask limits BLAS, but not OpenCV
     if job.version != Job.version:
-        raise DollhouseError(f"A worker has Dollhouse {Job.version}, not {job.version}. Install one version everywhere.")
+        raise DollhouseError(
+            f"A worker has Dollhouse {Job.version}, not {job.version}. Install one version everywhere."
+        )
     engine = client_engine(job)
     wanted = Run.open(job.run).header.identity
     if different := [key for key, value in job.identity(engine).items() if wanted.get(key) != value]:

@@ -71,7 +71,8 @@ def _stand(
     group: list[Pose], rule: Rule, wall: int, size: Array, halves: Array, rng: np.random.Generator
 ) -> list[Pose]:
     """The group in the room's frame, its back to a wall; wall 0 is y_max, and they count counter-clockwise."""
-    group = [pose.moved(0, 0, np.radians(rule.turn) * turn) for turn in [rng.uniform(-1, 1)] for pose in group]
+    turn = np.radians(rule.turn) * rng.uniform(-1, 1)
+    group = [pose.moved(0, 0, turn) for pose in group]
     outlines = _outlines(group, halves)
     half_room = (size[::-1] if wall % 2 else size) / 2
     low, high = -half_room - outlines[:, 0].min(axis=0), half_room - outlines[:, 1].max(axis=0)
@@ -82,7 +83,7 @@ def _stand(
     elif rule.stand == "corner" or (rule.stand == "wall" and rng.random() < 0.3):
         along = rng.choice((0.005, 0.995))
     x = low[0] + along * (high[0] - low[0])
-    return [pose.moved(x, back, 0).moved(*size / 2, wall * np.pi / 2) for pose in group]
+    return [pose.moved(x, back, 0).moved(size[0] / 2, size[1] / 2, wall * np.pi / 2) for pose in group]
 
 
 def _outlines(group: list[Pose], halves: Array) -> Array:

@@ -89,7 +89,16 @@ def _observe(halves: Array, pieces: Array, starts: Array, bounds: Array) -> tupl
                 side, along, play, gap, cos, sin = beside(halves, pieces[host], pieces[guest])
                 if side >= 0 and host != guest and count < len(pairs):
                     row = pairs[count]
-                    row[0], row[1], row[2], row[3], row[4], row[5], row[6], row[7] = host, guest, side, along, play, gap, cos, sin
+                    row[0], row[1], row[2], row[3], row[4], row[5], row[6], row[7] = (
+                        host,
+                        guest,
+                        side,
+                        along,
+                        play,
+                        gap,
+                        cos,
+                        sin,
+                    )
                     count += 1
     return pairs[:count], gaps
 

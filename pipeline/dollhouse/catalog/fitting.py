@@ -1,14 +1,14 @@
 """Whether pieces pass through each other."""
 
-from dollhouse.jit import inner_kernel, shared_kernel
+import numpy as np
+
+from dollhouse.jit import inner_kernel, shared_kernel, single
 from dollhouse.render.pixels import Record
 from dollhouse.render.records import Proxies
 from dollhouse.render.stretch import TOUCHING
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.categories import CATEGORIES
 from dollhouse.scene.collision import Box, separation
-
-import numpy as np
 
 _TABLES = ("table", "desk", "coffee_table", "side_table")
 _NESTING = [(seat, table) for seat in ("chair", "stool") for table in ("table", "desk")] + [
@@ -26,7 +26,7 @@ def bounding_box(halves: Array, piece: Record) -> Box:
 
 @inner_kernel
 def _proxy_box(boxes: Array, row: int, piece: Record) -> Box:
-    half = np.float32(0.5)
+    half = single(0.5)
     hx, hy = (boxes[row, 1, 0] - boxes[row, 0, 0]) * half, (boxes[row, 1, 1] - boxes[row, 0, 1]) * half
     hz = (boxes[row, 1, 2] - boxes[row, 0, 2]) * half
     x, y, z = boxes[row, 0, 0] + hx, boxes[row, 0, 1] + hy, boxes[row, 0, 2] + hz

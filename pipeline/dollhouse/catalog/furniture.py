@@ -2,7 +2,7 @@
 
 import tomllib
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -45,7 +45,7 @@ def generate_furniture(definitions: Path, seed: int) -> list[Asset]:
 
 
 def _members(
-    kind: str, family: Family, palette: dict[str, list[tuple[int, ...]]], rng: np.random.Generator
+    kind: str, family: Family, palette: Mapping[str, Sequence[tuple[int, ...]]], rng: np.random.Generator
 ) -> Iterator[Asset]:
     def spread(span: Span) -> list[float]:
         return rng.permutation(np.linspace(*span, family.count)).round(2).tolist()
@@ -54,7 +54,7 @@ def _members(
     depths, heights = spread(family.depth) if family.depth else widths, spread(family.height)
     turns = {name: rng.permutation(family.count) % len(options) for name, options in family.styles.items()}
     for number, size in enumerate(zip(widths, depths, heights, strict=True)):
-        colors = {material: shades[rng.integers(len(shades))] for material, shades in palette.items()}
+        colors = {material: shades[int(rng.integers(len(shades)))] for material, shades in palette.items()}
         piece = Joinery(colors, SURFACE_OF[family.category], rng)
         BUILDERS[family.builder](piece, *size, **{name: family.styles[name][turns[name][number]] for name in turns})
         ids = [f"{kind}-{number + 1:02}{side}" for side in (("-left", "-right") if family.handed else ("",))]

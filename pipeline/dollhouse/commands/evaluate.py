@@ -60,7 +60,9 @@ def _plots(photos: list[Figures], summary: Figures) -> dict[str, bytes]:
     if scored := [photo for photo in photos if "furniture_overlap" in photo]:
         curves = {}
         for name in ("confidence", "uniqueness"):
-            fifths = np.array_split(sorted((photo[name], photo["furniture_overlap"]) for photo in scored), min(5, len(scored)))
+            fifths = np.array_split(
+                sorted((photo[name], photo["furniture_overlap"]) for photo in scored), min(5, len(scored))
+            )
             curves[name] = tuple(np.transpose([fifth.mean(axis=0) for fifth in fifths]))
         plots["confidence.svg"] = line_plot(curves, "mean in each fifth of the photos", "furniture overlap")
     if "detected_at_0.5" in summary:

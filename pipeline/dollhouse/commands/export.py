@@ -75,7 +75,9 @@ def _folder_names(table: pa.Table) -> pa.Array:
     names = ["/".join(part for part in name.split("/") if part.strip(".")) for name in table["name"].to_pylist()]
     uses = Counter(name.casefold() for name in names)
     ids = table["id"].to_pylist()
-    return pa.array([n if n and uses[n.casefold()] == 1 else f"{n}-{i}" for n, i in zip(names, ids, strict=True)], "string")
+    return pa.array(
+        [n if n and uses[n.casefold()] == 1 else f"{n}-{i}" for n, i in zip(names, ids, strict=True)], "string"
+    )
 
 
 def _tasks(run: Run, table: pa.Table) -> Iterator[_Task]:

@@ -8,7 +8,9 @@ from dollhouse.errors import UsageError
 from dollhouse.files import SHIPPED
 
 
-def generate_catalog(out: str | Path, *, definitions: str | Path | None = None, seed: int = generating.BUILT_IN_SEED) -> None:
+def generate_catalog(
+    out: str | Path, *, definitions: str | Path | None = None, seed: int = generating.BUILT_IN_SEED
+) -> None:
     """Write the catalog that a folder's `furniture.toml` and `rooms.toml` describe; by default, the built-in one."""
     try:
         catalog = generating.generate_catalog(Path(definitions or SHIPPED), seed)

@@ -58,7 +58,16 @@ def match(
     settings = checked_settings(
         preset=preset, focal_px=focal_px, exhaustive=exhaustive, refine=refine, layout_only=layout_only
     )
-    job = Job(absolute(out), settings, *map(located, (catalog, cues_from, layouts_from)), renderer, device, photo_timeout)
+    job = Job(
+        absolute(out),
+        settings,
+        located(catalog),
+        located(cues_from),
+        located(layouts_from),
+        renderer,
+        device,
+        photo_timeout,
+    )
     pool, photos = Pool(workers, scheduler), Sources([sources] if isinstance(sources, str | Path) else sources)
     identity = job.identity(client_engine(job))
     with Run.claim(out, identity, job.catalog, photos.carried()) as run, pool:

@@ -42,7 +42,9 @@ def order_catalog(
         raise UsageError(f"An ordering needs at least {_FEWEST} matched photos, and gains from hundreds. Match more.")
     models, folder = client_engine(job).models, output_folder(out, "catalog")
     count = PRESETS[job.settings.preset].viewpoints
-    tensor = Tensor(folder / "scores.zarr", job, tuple(range(0, count, -(-count // _VIEWPOINTS))), {"score": models.ranker.coarse})
+    tensor = Tensor(
+        folder / "scores.zarr", job, tuple(range(0, count, -(-count // _VIEWPOINTS))), {"score": models.ranker.coarse}
+    )
     with Pool(workers, scheduler) as pool:
         tensor.fill(photos, pool, progress)
         gains, checked = tensor.array()[..., 0], max(len(photos) // _CHECKED_EVERY, 1)

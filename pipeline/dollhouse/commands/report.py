@@ -30,7 +30,9 @@ def report(run: str | Path, *, workers: int | None = None, scheduler: str | None
     tasks = [(group["shard"], [entries[id_][1] for id_ in group["id_list"]]) for group in groups]
     opened.folder.remove("report")
     with Pool(workers, scheduler) as pool:
-        results = pool.map(partial(write_cards, opened.folder.location), tasks, ordered=True, few=len(tasks) * (len(shown) < 150))
+        results = pool.map(
+            partial(write_cards, opened.folder.location), tasks, ordered=True, few=len(tasks) * (len(shown) < 150)
+        )
         cards = [card for _, batch in results for card in batch]
     types = {item["values"]: item["counts"] for item in pc.value_counts(fitted["room_type"]).to_pylist()}
     page = fill(

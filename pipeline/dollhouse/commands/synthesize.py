@@ -40,7 +40,7 @@ def synthesize(
         raise UsageError(f"The fields of view are {field_deg}. Give a low and a high one, from 10 to 140 degrees.")
     folder, rng = output_folder(out, "rendered"), np.random.default_rng(seed)
     catalog, index = generate_catalog(seed=seed, share=min(max(count / _FULL_CATALOG, 0.02), 1)), {}
-    for number, room in enumerate(np.resize(rng.permutation(len(catalog.rooms)), count)):
+    for number, room in enumerate(np.resize(rng.permutation(len(catalog.rooms)), count).tolist()):
         scene, name = stage(catalog, room, rng, _SIZE, field_deg), f"{seed}-{number:04}"
         scene = replace(scene, objects=()) if unfurnished else scene
         buffers, camera = draw(scene, *_SIZE), scene.camera

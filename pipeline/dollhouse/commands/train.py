@@ -1,6 +1,6 @@
 """Training the models. Each function writes one file into `out`, for `DOLLHOUSE_MODELS` to name.
 
-The later models learn from the scenes that `train_cues` held out: on the others the cues are better than users' will be.
+The later models learn from the scenes that `train_cues` held out: on the others its cues are too good.
 """
 
 import json

@@ -1,7 +1,7 @@
 """A photo's cues. Matching reads only this record, so a stored one gives the same result as a fresh one."""
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -47,6 +47,8 @@ class Cues:
 
     record: Array
     """A zero-dimensional RECORD array."""
+    depth_is_measured: bool = False
+    """Whether a user supplied the depth, which then fixes the scale."""
 
     @classmethod
     def from_network(
@@ -71,7 +73,7 @@ class Cues:
         for name, values in maps.items():
             low, high, top = _CODES[name]
             record[name] = np.round((values.clip(low, high) - low) * (top / (high - low)))
-        return type(self)(record)
+        return replace(self, record=record)
 
     def _map(self, name: str) -> Array:
         low, high, top = _CODES[name]

@@ -7,8 +7,7 @@ from typing import Literal
 from dollhouse.cues.extraction import Network
 from dollhouse.cues.onnx_network import OnnxNetwork
 from dollhouse.cues.weights import CUES_FILE, trained_file
-from dollhouse.errors import missing_extra
-from dollhouse.errors import DollhouseError
+from dollhouse.errors import DollhouseError, missing_extra
 
 DeviceName = Literal["auto", "cpu", "cuda"]
 
@@ -26,5 +25,7 @@ def open_network(device: DeviceName) -> Network:
         if torch.cuda.is_available():
             return TorchNetwork(trained_file(CUES_FILE), torch.device("cuda", torch.cuda.current_device()))
         if device == "cuda":
-            raise DollhouseError("torch finds no CUDA device. Install its CUDA build and a driver, or use --device cpu.")
+            raise DollhouseError(
+                "torch finds no CUDA device. Install its CUDA build and a driver, or use --device cpu."
+            )
     return OnnxNetwork(trained_file(CUES_FILE))

@@ -1,5 +1,7 @@
 """Putting a user's own maps, from a sensor or a larger model, in place of the network's."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
@@ -29,9 +31,11 @@ def with_supplied(
     if labels is not None:
         known = _checked(labels, "labels", ()) != 255
         if not np.isin(labels[known], list(Surface)).all():
-            raise UsageError(f"labels holds values other than 0 to {len(Surface) - 1} and 255. Use `dollhouse.Surface`.")
+            raise UsageError(
+                f"labels holds values other than 0 to {len(Surface) - 1} and 255. Use `dollhouse.Surface`."
+            )
         maps["classes"] = _blended(cues, [labels == surface for surface in Surface], known, cues.classes)
-    return cues.with_maps(**maps) if maps else cues
+    return replace(cues.with_maps(**maps), depth_is_measured=cues.depth_is_measured or depth is not None)
 
 
 def _checked(image: Array, name: str, channels: tuple[int, ...]) -> Array:

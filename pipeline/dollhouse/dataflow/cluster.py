@@ -71,7 +71,9 @@ def remote_client(address: str) -> Iterator[Client]:
         ours = version("dollhouse")
         for worker, theirs in client.run(_installed_version_probe()).items():
             if theirs != ours:
-                raise DollhouseError(f"Worker {worker} has Dollhouse {theirs}, not {ours}. Install one version everywhere.")
+                raise DollhouseError(
+                    f"Worker {worker} has Dollhouse {theirs}, not {ours}. Install one version everywhere."
+                )
         yield client
 
 

@@ -16,7 +16,8 @@ from dollhouse.errors import DollhouseError, UsageError, is_storage_error, stora
 if TYPE_CHECKING:
     from distributed import Client
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 _LOCAL_WINDOW = 4  # tasks in flight per local worker
 _REMOTE_WINDOW = 2048  # enough pending work for an autoscaler to see
@@ -81,11 +82,11 @@ class Pool(ExitStack):
 
         window = _REMOTE_WINDOW if self.scheduler and not ordered else _LOCAL_WINDOW * self.size
         queue: Any = deque() if ordered else as_completed(loop=self.client.loop)
-        flying: dict[str, tuple[Callable[[Item], Result], Item]] = {}
+        flying: dict[str, Item] = {}
 
         def submit(task: Callable[[Item], Result], item: Item, first: bool = False) -> None:
             future = self.client.submit(_Patient(task, item), pure=False)
-            flying[future.key] = task, item
+            flying[future.key] = item
             (queue.add if not ordered else queue.appendleft if first else queue.append)(future)
 
         try:
@@ -95,7 +96,7 @@ class Pool(ExitStack):
                 if not flying:
                     return
                 future = queue.popleft() if ordered else next(queue)
-                task, item = flying.pop(future.key)
+                item = flying.pop(future.key)
                 try:
                     result = future.result()
                 except KilledWorker as error:

@@ -33,7 +33,7 @@ _DTYPE = np.dtype(np.float16)  # three digits, against noise in the second
 
 
 class _Task(NamedTuple):
-    corner: tuple[int, int, int]
+    corner: tuple[int, ...]
     slot: int
     entry: Entry
 
@@ -74,7 +74,9 @@ class Tensor:
         if local := self.folder.local:
             free = shutil.disk_usage(next(folder for folder in (local, *local.parents) if folder.exists())).free
             if needed > free:
-                raise DollhouseError(f"The scores need {needed / 1e9:.1f} GB, but {free / 1e9:.1f} are free. Use --sample.")
+                raise DollhouseError(
+                    f"The scores need {needed / 1e9:.1f} GB, but {free / 1e9:.1f} are free. Use --sample."
+                )
 
     def _create(self, shape: tuple[int, ...], shards: tuple[int, ...], entries: list[Entry]) -> None:
         identity = self.job.identity(client_engine(self.job))
@@ -101,7 +103,7 @@ class Tensor:
         import dask.array
 
         stored = zarr.open_array(self.folder.location, mode="r")
-        return dask.array.from_zarr(stored, chunks=stored.shards)  # type: ignore[no-untyped-call]
+        return dask.array.from_zarr(stored, chunks=stored.shards)
 
 
 def _fill_block(tensor: Tensor, task: _Task) -> None:

@@ -22,7 +22,7 @@ def floor_plan(scene: Scene) -> str:
         return np.round([100 * (point[0] - room.min[0]), 100 * (room.max[1] - point[1])], 1).tolist()
 
     width, depth = on_page(np.array([room.max[0], room.min[1]]))
-    ends = {"x_min": (0, 0, 0, depth), "x_max": (width, 0, width, depth)}
+    ends: dict[str, tuple[float, ...]] = {"x_min": (0, 0, 0, depth), "x_max": (width, 0, width, depth)}
     ends |= {"y_min": (0, depth, width, depth), "y_max": (0, 0, width, 0)}
     sides = np.linalg.inv(camera.projection(1, 1)) @ [[0, 1], [0.5, 0.5], [1, 1]]
     return fill(

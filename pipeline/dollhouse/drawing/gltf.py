@@ -25,14 +25,16 @@ def to_glb(scene: Scene) -> bytes:
     model = trimesh.Scene()
     model.graph.update("room")
     for index, name in enumerate(FACES):
-        metadata = {"seen": name in scene.room.seen}
+        metadata: dict[str, Any] = {"seen": name in scene.room.seen}
         model.add_geometry(_face(scene.room, index), f"room_{name}", name, "room", metadata=metadata)
     for item in scene.objects:
         pose = _pose(_Y_UP @ turn_about_z(item.yaw) @ _Y_UP.T, np.array(item.center))
         metadata = {"category": item.category, "asset": item.asset, "source": item.source}
         model.add_geometry(_shaded(item.mesh), item.name, item.name, transform=pose, metadata=metadata)
     model.graph.update("camera", matrix=_pose(_Y_UP @ scene.camera.rotation.T * (1, -1, -1), scene.camera.position))
-    return model.export(file_type="glb", include_normals=True, tree_postprocessor=lambda tree: _finish(tree, scene.camera))
+    return model.export(
+        file_type="glb", include_normals=True, tree_postprocessor=lambda tree: _finish(tree, scene.camera)
+    )
 
 
 def _pose(rotation: Array, position: Array) -> Array:
@@ -70,4 +72,6 @@ def _shaded(mesh: Mesh) -> trimesh.Trimesh:
 
 def _y_up(vertices: Array, faces: Array, normals: Array, srgb: Array) -> trimesh.Trimesh:
     linear = np.round(255 * (srgb / 255) ** 2.2).astype(np.uint8)  # glTF's vertex colours are linear
-    return trimesh.Trimesh(vertices @ _Y_UP.T, faces, vertex_normals=normals @ _Y_UP.T, vertex_colors=linear, process=False)
+    return trimesh.Trimesh(
+        vertices @ _Y_UP.T, faces, vertex_normals=normals @ _Y_UP.T, vertex_colors=linear, process=False
+    )

@@ -14,4 +14,6 @@ _FAMILIES = {
     "#eab308": ("lamp",),
     "#64748b": ("tv", "other"),
 }
-COLOR_OF = {category: next(code for code, members in _FAMILIES.items() if category in members) for category in CATEGORIES}
+COLOR_OF = {
+    category: next(code for code, members in _FAMILIES.items() if category in members) for category in CATEGORIES
+}

@@ -17,7 +17,19 @@ from dollhouse.scene.furnished import Scene
 from dollhouse.store.results import Row
 
 _OVERLAY_AREA = 4_000_000
-_IN_JSON = ("id", "path", "width", "height", "room_type", "score", "empty_score", "confidence", "camera", "room", "objects")
+_IN_JSON = (
+    "id",
+    "path",
+    "width",
+    "height",
+    "room_type",
+    "score",
+    "empty_score",
+    "confidence",
+    "camera",
+    "room",
+    "objects",
+)
 
 
 def backdrop(entry: Entry, scene: Scene, area: int) -> tuple[Array, bool]:

@@ -22,7 +22,7 @@ from dollhouse.learning.truth import UNLABELLED, Truth
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.categories import Surface
 
-_SHAPES = ((4, 3), (4, 3), (4, 3), (3, 2), (3, 2), (16, 9), (1, 1), (3, 4))
+_ASPECTS = (4 / 3, 4 / 3, 4 / 3, 3 / 2, 3 / 2, 16 / 9, 1, 3 / 4)
 _PATCH_COUNTS = (192, 300, 300, 432, 432, 588)  # every preset's input size lies in this range
 _RENDERED_SHARE = 0.3
 _HEAD_RATE, _ADAPTER_RATE = 1.5e-3, 5e-4
@@ -67,7 +67,9 @@ class Learner:
         guide = functional.interpolate(pixels, (2 * net.ROWS, 2 * net.COLUMNS), mode="area")
         positions = self._positions(pixels.shape[3] // net.PATCH, pixels.shape[2] // net.PATCH)
         with _mixed_precision(pixels):
-            taps, patches = net.backbone(TorchOperations(net.combine(self._pretrained, self.trained)), pixels, positions)
+            taps, patches = net.backbone(
+                TorchOperations(net.combine(self._pretrained, self.trained)), pixels, positions
+            )
             some = len(pixels) // 4 + 1
             adapted = taps[-1].requires_grad
             original = net.backbone(self._frozen, pixels[:some], positions)[0][-1] if adapted else taps[-1][:some]
@@ -96,7 +98,10 @@ def fit_cues(
     training, held_out = ([truth for truth in truths if truth.held_out == side] for side in (False, True))
     with ProcessPoolExecutor(None, multiprocessing.get_context("spawn"), cv2.setNumThreads, (0,)) as pool:
         examples = [*pool.map(photographed, training + held_out), *pool.map(rendered, range(renders), chunksize=16)]
-    data = {name: torch.from_numpy(np.stack(field)).to(device) for name, *field in zip(Example._fields, *examples, strict=True)}
+    data = {
+        name: torch.from_numpy(np.stack(field)).to(device)
+        for name, *field in zip(Example._fields, *examples, strict=True)
+    }
     odds = np.r_[np.full(len(training), (1 - _RENDERED_SHARE) / len(training)), np.zeros(len(held_out))]
     odds = np.r_[odds, np.full(renders, _RENDERED_SHARE / max(renders, 1))]
 
@@ -108,8 +113,10 @@ def fit_cues(
     for step in range(steps):
         if rank or device.type == "cuda" or step % _REUSES == 0 or step < _REUSES**2:
             chosen = torch.from_numpy(rng.choice(len(odds), batch, p=odds / odds.sum())).to(device)
-            columns, rows = net.patch_grid(*rng.choice(_SHAPES), rng.choice(_PATCH_COUNTS))
-            views = retake({name: field[chosen] for name, field in data.items()}, (columns * net.PATCH, rows * net.PATCH))
+            columns, rows = net.patch_grid(rng.choice(_ASPECTS), 1, rng.choice(_PATCH_COUNTS))
+            views = retake(
+                {name: field[chosen] for name, field in data.items()}, (columns * net.PATCH, rows * net.PATCH)
+            )
             encoded = learner.encode(views.pictures)
             replay.append((encoded, views._replace(pictures=views.up)))
         else:
@@ -163,7 +170,7 @@ def _loss(outputs: net.Outputs, truth: Batch) -> Tensor:
 def _errors(learner: Learner, examples: Examples) -> dict[str, float]:
     columns, rows = net.patch_grid(4, 3, 300)
     truth = retake(examples, (columns * net.PATCH, rows * net.PATCH), augment=False)
-    parts = [learner.predict(learner.encode(pictures)) for pictures in truth.pictures.split(16)]
+    parts = [learner.predict(learner.encode(pictures)) for pictures in torch.split(truth.pictures, 16)]
     maps, summary = torch.cat([part.maps for part in parts]), torch.cat([part.summary for part in parts])[..., 0, 0]
     surfaces = truth.surfaces[:, ::2, ::2]
 

@@ -17,6 +17,7 @@ from dollhouse.scene.furnished import Scene
 
 PICTURE, MAPS = (512, 384), (256, 192)
 
+_RENDERED = (640, 480)
 _SNAP_DEG = 18  # a sensor's normals scatter by about 9 degrees on a flat wall
 _BORDER = 8 / 640  # the share of a photo's width that a sensor's white frame may cover
 
@@ -51,14 +52,16 @@ def rendered(seed: int) -> Example:
     """A built-in room through a random lens; one in eight is unfurnished."""
     rng, catalog = np.random.default_rng(seed), _catalog()
     room = int(rng.integers(len(catalog.rooms)))
-    scene, room_type = stage(catalog, room, rng, field_deg=(60, 118)), catalog.rooms.types[room]
+    scene, room_type = stage(catalog, room, rng, _RENDERED, field_deg=(60, 118)), catalog.rooms.types[room]
     if rng.random() < 1 / 8:
         scene, room_type = Scene(scene.camera, scene.room), "other"
     camera = scene.camera
-    buffers = draw(scene, camera.width, camera.height)
-    intrinsics = camera.projection(camera.width, camera.height) @ camera.rotation.T
+    buffers = draw(scene, *_RENDERED)
+    intrinsics = camera.projection(*_RENDERED) @ camera.rotation.T
     facts = camera.rotation[:, 2], camera.position[2], room_type, 1.0
-    return _example(paint(buffers, rng), np.dstack([buffers.depth, buffers.normals]), buffers.surfaces, intrinsics, *facts)
+    return _example(
+        paint(buffers, rng), np.dstack([buffers.depth, buffers.normals]), buffers.surfaces, intrinsics, *facts
+    )
 
 
 @cache
@@ -83,7 +86,9 @@ def _example(
         cv2.resize(picture, PICTURE, interpolation=cv2.INTER_AREA).transpose(2, 0, 1),
         geometry.transpose(2, 0, 1).astype(np.float16),
         cv2.resize(surfaces, MAPS, interpolation=cv2.INTER_NEAREST_EXACT)[None],
-        *(np.float32(value) for value in (to_unit @ intrinsics, up, camera_height)),
+        (to_unit @ intrinsics).astype(np.float32),
+        up.astype(np.float32),
+        np.array(camera_height, np.float32),
         np.array(ROOM_TYPES.index(room_type)),
         np.array(usable, np.float32),
     )

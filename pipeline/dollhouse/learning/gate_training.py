@@ -19,7 +19,7 @@ _SOFTNESS = 0.003  # the inverse of the regularisation: strong, since users' pic
 
 
 def random_photos(paths: Sequence[Path], rng: np.random.Generator) -> Photos:
-    return lambda: open_photo(paths[rng.integers(len(paths))]).pixels
+    return lambda: open_photo(paths[int(rng.integers(len(paths)))]).pixels
 
 
 def make_examples(

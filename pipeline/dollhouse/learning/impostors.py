@@ -60,8 +60,12 @@ class Impostors:
 
     def panorama(self) -> Array:
         rng = self._rng
-        across, up = [(2 * np.pi, np.pi), (2 * np.pi, np.pi), (rng.uniform(2.8, 6.2), rng.uniform(1.0, 1.7))][rng.integers(3)]
-        longitude, latitude = np.meshgrid(np.linspace(-0.5, 0.5, 800) * across, np.linspace(-0.5, 0.5, int(800 * up / across)) * up)
+        across, up = [(2 * np.pi, np.pi), (2 * np.pi, np.pi), (rng.uniform(2.8, 6.2), rng.uniform(1.0, 1.7))][
+            rng.integers(3)
+        ]
+        longitude, latitude = np.meshgrid(
+            np.linspace(-0.5, 0.5, 800) * across, np.linspace(-0.5, 0.5, int(800 * up / across)) * up
+        )
         rays = np.cos(latitude) * np.sin(longitude), np.sin(latitude), np.cos(latitude) * np.cos(longitude)
         if rng.random() < 0.6:
             return self._all_round(np.stack(rays, axis=-1))
@@ -82,7 +86,9 @@ class Impostors:
         else:
             photo, bend = self._crop(self._rooms(), 1, 1, 4 / 3), rng.uniform(1.05, 1.3)
             spread = np.tan(radius.clip(max=1) * bend) / np.tan(bend * rng.uniform(0.85, 1)) / radius * 240
-            picture = cv2.remap(photo, (x * spread + 320).astype("f4"), (y * spread + 240).astype("f4"), cv2.INTER_LINEAR)
+            picture = cv2.remap(
+                photo, (x * spread + 320).astype("f4"), (y * spread + 240).astype("f4"), cv2.INTER_LINEAR
+            )
         return picture * (radius < 1)[..., None].astype(np.uint8)
 
     def drawing(self) -> Array:
@@ -111,7 +117,10 @@ class Impostors:
         for _ in range(rng.integers(0, 8)):
             left, top, right, bottom = cells.pop(0)
             x, y = (int(low + (high - low) * rng.uniform(0.35, 0.65)) for low, high in ((left, right), (top, bottom)))
-            halves = [(left, top, x, bottom), (x, top, right, bottom)], [(left, top, right, y), (left, y, right, bottom)]
+            halves = (
+                [(left, top, x, bottom), (x, top, right, bottom)],
+                [(left, top, right, y), (left, y, right, bottom)],
+            )
             cells += halves[right - left < bottom - top]
         wall, tinted = int(rng.integers(2, 9)), rng.random() < 0.4
         for left, top, right, bottom in cells:
@@ -133,7 +142,9 @@ class Impostors:
         rng = self._rng
         aspect = aspect or rng.choice((4 / 3, 4 / 3, 3 / 2, 3 / 2, 16 / 9, 1, 3 / 4))
         rows = int(min(photo.shape[0] - 16, (photo.shape[1] - 16) / aspect) * rng.uniform(least, most))
-        top, left = (8 + rng.random(2) * (drift, 1) * (np.array(photo.shape[:2]) - 16 - (rows, rows * aspect))).astype(int)
+        top, left = (8 + rng.random(2) * (drift, 1) * (np.array(photo.shape[:2]) - 16 - (rows, rows * aspect))).astype(
+            int
+        )
         part = photo[top : top + rows, left : left + int(rows * aspect)]
         return cv2.resize(part, (round(480 * aspect), 480), interpolation=cv2.INTER_CUBIC)
 

@@ -1,6 +1,7 @@
 """Comparing one scene with its photo's truth. `docs/accuracy.md` defines the measures."""
 
 from dataclasses import replace
+from typing import Any
 
 import cv2
 import numpy as np
@@ -58,7 +59,9 @@ def layout_figures(scene: Scene, truth: Truth) -> Figures:
     faces, figures = draw(replace(scene, objects=()), columns, rows).faces, {}
     if (drawn := truth.image("layout")) is not None:
         drawn = cv2.resize(drawn, (columns, rows), interpolation=cv2.INTER_NEAREST_EXACT).astype(int)
-        figures["layout_pixel_error"] = face_error(faces, np.where((drawn > 0) & np.isfinite(truth.depth), drawn + 3, -1))
+        figures["layout_pixel_error"] = face_error(
+            faces, np.where((drawn > 0) & np.isfinite(truth.depth), drawn + 3, -1)
+        )
     if (box := true_box(truth)) is not None and (derived := true_faces(truth, columns, rows)) is not None:
         figures["derived_layout_error"] = face_error(faces, derived)
         figures["camera_height_error_m"] = abs(scene.camera.position[2] - truth.camera_height)
@@ -96,7 +99,7 @@ def surface_figures(scene: Scene, truth: Truth, stride: int = 1) -> Figures:
 def summarise(photos: list[Figures]) -> Figures:
     """Medians of errors of the camera and the walls, overlaps pooled over all pixels, and means of the rest."""
     columns = {name: [photo[name] for photo in photos if name in photo] for photo in photos for name in photo}
-    summary = {}
+    summary: dict[str, Any] = {}
     for name, values in columns.items():
         if name.endswith("_both"):
             group = name.removesuffix("_both")

@@ -10,7 +10,6 @@ from dollhouse.scene.room import CEILING, FACES, FLOOR
 _TEXELS = 640  # along a side of a face: about 7 mm each
 
 
-
 def paint(buffers: Buffers, rng: np.random.Generator) -> Array:
     """An (rows, columns, 3) uint8 sRGB picture with random finishes, wall fittings and light."""
     scene = buffers.scene
@@ -29,7 +28,7 @@ def paint(buffers: Buffers, rng: np.random.Generator) -> Array:
 
 def room_textures(size: Array, rng: np.random.Generator, texels: int) -> list[Array]:
     """A square uint8 texture for each of `FACES`; its columns and rows follow the face's two axes in order."""
-    paint_color = rng.uniform(150, 245) + rng.normal(0, rng.choice((6, 25)), 3)
+    paint_color = rng.uniform(150, 245) + rng.normal(0, rng.choice((5, 12)), 3)
     trim = np.full(3, 245.0) if rng.random() < 0.75 else _wood(rng)
     textures = [_wall(size[1 - face // 2], size[2], paint_color, trim, rng, texels) for face in range(FLOOR)]
     textures.insert(FLOOR, _floor(size, rng, texels))
@@ -62,7 +61,7 @@ def _floor(size: Array, rng: np.random.Generator, texels: int) -> Array:
         floor = shade[..., None] * (_wood(rng) if planks else rng.uniform(120, 225) + rng.normal(0, 8, 3))
     if rng.random() < 0.3:
         rug = floor[tuple(slice(*(rng.uniform((0.2, 0.55), (0.4, 0.8)) * texels).astype(int)) for _ in "yx")]
-        rug[:] = rng.uniform(60, 200, 3) + 20 * _noise(rng, (24, 24, 3), rug.shape)
+        rug[:] = rng.uniform(70, 190) + rng.normal(0, 14, 3) + 14 * _noise(rng, (24, 24), rug.shape)
     return floor
 
 
@@ -77,13 +76,15 @@ def _wall(length: float, height: float, color: Array, trim: Array, rng: np.rando
     left = rng.uniform(0.1, 1.0)
     while (right := left + rng.uniform(0.5, 1.5)) < length - 0.1:
         kind = rng.choice(("window", "door", "picture", "picture", "nothing"))
-        low, high = {"window": (rng.uniform(0.7, 1.1), 2.1), "door": (-0.1, 2.08)}.get(kind, (1.3, rng.uniform(1.7, 2.1)))
+        low, high = {"window": (rng.uniform(0.7, 1.1), 2.1), "door": (-0.1, 2.08)}.get(
+            kind, (1.3, rng.uniform(1.7, 2.1))
+        )
         right = min(right, left + 0.95) if kind != "window" else right
         if kind != "nothing":
             area(left, right, low, high)[:] = _wood(rng) * 0.5 if kind == "picture" else trim * 0.93
             inner = area(left + 0.06, right - 0.06, low + 0.06, high - 0.06)
             base, spread = {"window": (np.array([235, 245, 250]), 22), "door": (trim, 1)}.get(kind, (140, 45))
-            inner[:] = base + spread * _noise(rng, (5, 5, 3), inner.shape)
+            inner[:] = base + spread * (_noise(rng, (5, 5), inner.shape) + 0.3 * _noise(rng, (3, 3, 3), inner.shape))
         if kind == "window":
             area((left + right) / 2 - 0.02, (left + right) / 2 + 0.02, low, high)[:] = trim * 0.8
         for z in (0.2, 1.1) if kind == "door" else ():

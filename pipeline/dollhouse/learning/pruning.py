@@ -16,7 +16,9 @@ def pruning_plot(gains: Array, ordering: Ordering) -> bytes:
     shuffled = np.random.default_rng(0).permutation(gains.shape[1])
 
     def predicted(row: Array, budget: int) -> float:
-        return float(search(lambda _, chosen: row[chosen], np.zeros(1), np.zeros(1, int), ordering, budget).scores.max())
+        return float(
+            search(lambda _, chosen: row[chosen], np.zeros(1), np.zeros(1, int), ordering, budget).scores.max()
+        )
 
     found = {
         "random": [gains[:, shuffled[:budget]].max(axis=1) for budget in _BUDGETS],

@@ -46,10 +46,15 @@ def gather(cues: Cues, truth: Truth, models: Models) -> Candidates:
     """Features and true quality of rooms that matching finds. Jumbled weights show where each feature misleads."""
     rng, catalog = np.random.default_rng(cues.seed), models.catalog
     viewpoints = viewpoints_for(cues, models, MatchSettings())
-    scored = score_pairs(weigh(cues, TABLE_FEATURES, models.ranker.coarse), viewpoints, models, PRESETS["default"].budget)
+    scored = score_pairs(
+        weigh(cues, TABLE_FEATURES, models.ranker.coarse), viewpoints, models, PRESETS["default"].budget
+    )
     rooms = shortlist(scored, viewpoints, models, _SEARCHED)
     for number in range(_REFINED):
-        jumbled = {name: (models.ranker.fine.get(name, 0) + 0.05) * rng.lognormal(0, 0.9 * (number > 1)) for name in TABLE_FEATURES}
+        jumbled = {
+            name: (models.ranker.fine.get(name, 0) + 0.05) * rng.lognormal(0, 0.9 * (number > 1))
+            for name in TABLE_FEATURES
+        }
         evidence = weigh(cues, TABLE_FEATURES, jumbled)
         rooms += models.refiner.refine([rooms[number % 5]], cues, evidence, resampled(evidence, FINE_GRID), _QUICK)
     rooms.append(Candidate(viewpoints[0], rooms[0].pieces[:0]))
@@ -78,7 +83,12 @@ def gather(cues: Cues, truth: Truth, models: Models) -> Candidates:
 def _quality(figures: dict[str, float]) -> float:
     """S's masked normal score, with the classes and the depth that our truth also has."""
     masked_normal = figures.get("matched_normal", 0) * figures["furniture_share"]
-    return figures["class_accuracy"] + 0.5 * masked_normal + 0.3 * figures["normal_score"] - 0.5 * min(figures["depth_abs_rel"], 0.5)
+    return (
+        figures["class_accuracy"]
+        + 0.5 * masked_normal
+        + 0.3 * figures["normal_score"]
+        - 0.5 * min(figures["depth_abs_rel"], 0.5)
+    )
 
 
 def fit_weights(features: Sequence[Array], qualities: Sequence[Array], names: Sequence[str]) -> dict[str, float]:
@@ -113,7 +123,9 @@ def fit_ranker(photos: Sequence[Candidates], previous: Ranker) -> tuple[Ranker, 
     for tier, names in (("coarse", list(TABLE_FEATURES)), ("fine", [*TABLE_FEATURES, *BUFFER_FEATURES])):
         features = [getattr(photo, tier) for photo in photos]
         weights = fit_weights(features, qualities, names)
-        old, new = ([rows @ [w.get(name, 0) for name in names] for rows in features] for w in (getattr(previous, tier), weights))
+        old, new = (
+            [rows @ [w.get(name, 0) for name in names] for rows in features] for w in (getattr(previous, tier), weights)
+        )
         factor = sum(np.ptp(scores) for scores in old) / sum(np.ptp(scores) for scores in new)
         tiers[tier] = {name: round(float(weight * factor), 4) for name, weight in weights.items()}
         for label, scores in (("before", old), ("after", new)):

@@ -32,7 +32,7 @@ def _projected(scene: Fields, points: Array) -> Array:
 
 
 def _in_frame(projected: Array) -> Array:
-    return ((projected[:, :2] > 0) & (projected[:, :2] < projected[:, 2:])).all(axis=1)
+    return np.asarray(((projected[:, :2] > 0) & (projected[:, :2] < projected[:, 2:])).all(axis=1))
 
 
 def _outline(scene: Fields, item: Fields, flat: bool) -> Array:
@@ -47,7 +47,9 @@ def _outline(scene: Fields, item: Fields, flat: bool) -> Array:
 
 def footprints(scene: Fields) -> Array:
     """The floor plan as the camera sees it (S 3.3)."""
-    return np.any([np.zeros(_GRID[::-1], bool), *(_outline(scene, item, flat=True) for item in scene["objects"])], axis=0)
+    return np.any(
+        [np.zeros(_GRID[::-1], bool), *(_outline(scene, item, flat=True) for item in scene["objects"])], axis=0
+    )
 
 
 def uniqueness(plans: Array, references: Array) -> Array:
@@ -60,7 +62,9 @@ def uniqueness(plans: Array, references: Array) -> Array:
 def _occupied(scene: Fields, points: Array) -> Array:
     inside = np.zeros(points.shape[:-1], bool)
     for item in scene["objects"]:
-        inside |= (np.abs((points - item["center"]) @ turn_about_z(item["yaw"])) < np.divide(item["size"], 2)).all(axis=-1)
+        inside |= (np.abs((points - item["center"]) @ turn_about_z(item["yaw"])) < np.divide(item["size"], 2)).all(
+            axis=-1
+        )
     return inside
 
 
@@ -84,7 +88,9 @@ def space_figures(ours: Fields, true: Fields) -> Figures:
                 figures[f"space_{name}_soft_{measure}"] = float((1 - distance / _SOFT).clip(0).mean())
 
     best = [_best_overlap(ours, true, item) for item in true["objects"] if _counts(true, item)]
-    return figures | {f"detected_at_{overlap}": float(np.mean(np.greater_equal(best, overlap))) for overlap in OVERLAPS if best}
+    return figures | {
+        f"detected_at_{overlap}": float(np.mean(np.greater_equal(best, overlap))) for overlap in OVERLAPS if best
+    }
 
 
 def _group(item: Fields) -> int:

@@ -39,7 +39,9 @@ def stage(
         horizon = size[1] / 2 + np.clip(focal_px * np.tan(pitch), -0.2 * size[1], 0.2 * size[1])
         camera = replace(camera, rotation=rotation_from_angles(heading, 0), principal_point=(size[0] / 2, horizon))
     tallest = max(item.center[2] + item.size[2] / 2 for item in objects)
-    return Scene(camera, Room((0, 0, 0), (*sides, max(rng.triangular(2.3, 2.45, 3.1), tallest + 0.02))), objects)
+    return Scene(
+        camera, Room((0, 0, 0), (sides[0], sides[1], max(rng.triangular(2.3, 2.45, 3.1), tallest + 0.02))), objects
+    )
 
 
 def _distance(spot: np.ndarray, item: Placement) -> np.floating:

@@ -15,7 +15,7 @@ _TEXELS = 1024
 
 
 def path_trace(scene: Scene, rng: np.random.Generator) -> Array:
-    """An (rows, columns, 3) uint8 sRGB picture, lit by a ceiling lamp and a soft light behind the camera."""
+    """An (rows, columns, 3) uint8 sRGB picture, lit by a ceiling lamp and a second one nearer the camera."""
     try:
         import mitsuba
     except ImportError as error:
@@ -31,9 +31,12 @@ def path_trace(scene: Scene, rng: np.random.Generator) -> Array:
         for color in np.unique(item.mesh.colors, axis=0):
             faces = item.mesh.faces[(item.mesh.colors == color).all(axis=1)]
             parts.append(_mesh(mitsuba, item.world_vertices(), faces, {"type": "rgb", "value": (color / 255) ** 2.2}))
-    for place, power in ((size * (0.5, 0.5, 0.72), 1.0), (camera.position + (0, 0, 0.4), 0.7)):  # noqa: RUF005
+    middle = size * (0.5, 0.5, 0.68)
+    for place, power in ((middle, 1.0), ((middle + camera.position) / 2, 0.7)):
         parts.append({"type": "point", "position": place, "intensity": {"type": "rgb", "value": power}})
-    pose = mitsuba.ScalarTransform4f().look_at(camera.position, camera.position + camera.rotation[2], -camera.rotation[1])
+    pose = mitsuba.ScalarTransform4f().look_at(
+        camera.position, camera.position + camera.rotation[2], -camera.rotation[1]
+    )
     parts.append(
         {
             "type": "perspective",
@@ -47,7 +50,7 @@ def path_trace(scene: Scene, rng: np.random.Generator) -> Array:
     world = {"type": "scene", "integrator": {"type": "path", "max_depth": 5}}
     light = np.array(mitsuba.render(mitsuba.load_dict(world | {f"part_{i}": part for i, part in enumerate(parts)})))
     exposed = 1 - np.exp(-light / np.median(light) * 0.62)
-    return cv2.bilateralFilter((255 * exposed ** (1 / 2.2)).astype(np.uint8), 5, 10, 2)
+    return cv2.fastNlMeansDenoisingColored((255 * exposed ** (1 / 2.2)).astype(np.uint8), None, 4, 6, 5, 15)
 
 
 def _mesh(mitsuba: Any, vertices: Array, faces: Any, reflectance: dict[str, Any], uv: Array | None = None) -> Any:

@@ -89,7 +89,7 @@ class Truth:
     def depth(self) -> Array:
         """Metres along z; NaN where unknown."""
         depth = self._required("depth").astype(np.float32) / 1000
-        known = np.ones(self.labels.shape, np.uint8)
+        known: Array = np.ones(self.labels.shape, np.uint8)
         if known.shape == (480, 640):
             known = np.zeros_like(known)
             known[_KINECT_VALID] = 1
@@ -135,7 +135,8 @@ class Truth:
     def camera(self) -> Camera:
         """The true camera, standing on the origin."""
         (focal_px, _, x), (_, _, y), _ = self.intrinsics
-        return Camera(*self.labels.shape[::-1], focal_px, (x, y), self.rotation, np.zeros(3))
+        height, width = self.labels.shape
+        return Camera(width, height, focal_px, (x, y), self.rotation, np.zeros(3))
 
     @cached_property
     def camera_height(self) -> float:

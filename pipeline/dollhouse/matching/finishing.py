@@ -30,7 +30,7 @@ def scene_of(viewpoint: Viewpoint, pieces: Array, assets: Sequence[Asset]) -> Sc
         objects.append(assets[asset].place(f"{category}_{counts[category]}", (x, y, z), float(np.arctan2(sin, cos))))
     eye = viewpoint.camera.position.repeat(2)
     (box,), (in_view,) = closed(viewpoint.camera, (viewpoint.room.bounds - eye)[None])
-    for face in np.flatnonzero(~in_view):
+    for face in np.flatnonzero(~in_view).tolist():
         axis, outward = face // 2, 1 if face % 2 else -1
         reaches = [(_reach(item, axis, outward) - outward * eye[face], item) for item in objects]
         furthest, item = max(reaches, key=lambda pair: pair[0], default=(0.0, None))
@@ -55,7 +55,9 @@ def publish(buffers: Buffers, cues: Cues) -> Scene:
         for item, count in zip(scene.objects, shown, strict=True)
     )
     x, y = (scene.camera.principal_point + cues.content_origin).tolist()
-    camera = Camera(*cues.photo_size, scene.camera.focal_px, (x, y), scene.camera.rotation, scene.camera.position - corner)
+    camera = Camera(
+        *cues.photo_size, scene.camera.focal_px, (x, y), scene.camera.rotation, scene.camera.position - corner
+    )
     return Scene(camera, Room((0.0, 0.0, 0.0), vector(scene.room.max - corner), _seen(buffers, cues)), objects)
 
 

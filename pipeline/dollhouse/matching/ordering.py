@@ -6,6 +6,7 @@ every hypothesis trades places with its reflection, so each training view serves
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -38,6 +39,11 @@ class Ordering:
     mean: Array
     basis: Array
     noise: float
+
+    @cached_property
+    def loadings(self) -> Array:
+        """The basis transposed in memory, for picking out hypotheses."""
+        return np.ascontiguousarray(self.basis.T)
 
     def save(self, folder: Folder, catalog: Catalog) -> None:
         """Store the basis in eight bits, with the digest of the catalog that it describes."""

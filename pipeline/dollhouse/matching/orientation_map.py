@@ -23,7 +23,7 @@ def orientation_map(lines: Array, camera: Camera) -> Array:
     toward = vanishing[:, None, :2] - ends.mean(axis=1) * vanishing[:, None, 2:]
     misses = np.abs(np.sin(np.arctan2(toward[..., 1], toward[..., 0]) - np.arctan2(way[:, 1], way[:, 0])))
     usable = (misses.min(axis=0) < _ALONG_AXIS) & (np.linalg.norm(way, axis=1) > _SHORTEST)
-    drawn = np.zeros((ROWS, COLUMNS), np.uint8)
+    drawn = np.zeros((ROWS, COLUMNS), np.int32)
     for (start, end), axis in zip(ends[usable].astype(int).tolist(), misses.argmin(0)[usable].tolist(), strict=True):
         cv2.line(drawn, start, end, axis + 1, lineType=cv2.LINE_4)
     return _sweep(drawn, np.ascontiguousarray(vanishing))
@@ -44,8 +44,8 @@ def _sweep(drawn: Array, vanishing: Array) -> Array:
                         x, y = x + dx * step, y + dy * step
                         if not (0 <= x < COLUMNS and 0 <= y < ROWS):
                             break
-                        if (line := np.int64(drawn[int(y), int(x)]) - 1) >= 0 and line != axis:
-                            met |= 1 << 3 * axis + line
+                        if drawn[int(y), int(x)] not in (0, axis + 1):
+                            met |= 1 << 3 * axis + drawn[int(y), int(x)] - 1
                             break
             votes = 0
             for normal in range(3):

@@ -47,7 +47,9 @@ def search(gains: Gains, baselines: Array, mirrors: Array, ordering: Ordering, b
     for predicted, carried in _ROUNDS:
         hope = np.exp((table.best - table.best.max()) / _HOPE)
         shares = _LEAST_SHARE / count + (1 - _LEAST_SHARE) * hope / hope.sum()
-        table.score([_top(row, int(predicted * budget * share)) for row, share in zip(table.predict(), shares, strict=True)])
+        table.score(
+            [_top(row, int(predicted * budget * share)) for row, share in zip(table.predict(), shares, strict=True)]
+        )
         table.carry(int(carried * budget / count))
     return table.scored()
 
@@ -75,7 +77,7 @@ class _Table:
         self._batches.append(Scored(viewpoints, hypotheses ^ self._mirrors[viewpoints], scores))
         np.maximum.at(self.best, viewpoints, scores)
         for view, row in enumerate(fresh):
-            features = self._ordering.basis.T[row]
+            features = self._ordering.loadings[row]
             self._precision[view] += features.T @ features
             self._moment[view] += (gains[viewpoints == view] - self._ordering.mean[row]) @ features
 

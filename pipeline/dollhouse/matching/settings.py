@@ -33,7 +33,7 @@ class MatchSettings(BaseModel, frozen=True, extra="forbid"):
     """Everything that a run's results depend on, apart from the photos, the catalog and the models."""
 
     preset: PresetName = "default"
-    focal_px: float | None = Field(None, gt=0, allow_inf_nan=False)
+    focal_px: float | None = Field(default=None, gt=0, allow_inf_nan=False)
     exhaustive: bool = False
     refine: bool = True
     layout_only: bool = False

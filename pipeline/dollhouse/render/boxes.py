@@ -6,9 +6,7 @@ needed either: the part of a box behind the camera has a negative inverse depth,
 
 import math
 
-import numpy as np
-
-from dollhouse.jit import inner_kernel, shared_kernel
+from dollhouse.jit import inner_kernel, shared_kernel, single
 from dollhouse.render.lanes import (
     LANES,
     Lanes,
@@ -31,8 +29,8 @@ from dollhouse.scene.arrays import Array, Vector
 
 Matrix = tuple[Vector, Vector, Vector]
 
-_HAIR = np.float32(1e-6)  # keeps a camera that lies in a face's plane from dividing by zero
-_NEVER = np.float32(1e9)  # an inverse depth that is never the least
+_HAIR = single(1e-6)  # keeps a camera that lies in a face's plane from dividing by zero
+_NEVER = single(1e9)  # an inverse depth that is never the least
 
 
 @inner_kernel
@@ -98,7 +96,7 @@ def _slab(low: float, high: float) -> tuple[float, float, float, float, float]:
 
     Returns entry, never, a, b, and the sign of the entered face's normal.
     """
-    zero, one = np.float32(0), np.float32(1)
+    zero, one = single(0), single(1)
     if low > _HAIR:
         return one / low, zero, one / high, one / high, -one
     if high < -_HAIR:
@@ -121,7 +119,7 @@ def _draw_box(
     right, down, ahead = axes
     table = (CLASSES + surface) * size
     for column in range(first_lane(window[0]), window[1], LANES):
-        u, v = cell_centres() + column, np.float32(window[2]) + np.float32(0.5)
+        u, v = cell_centres() + column, single(window[2]) + single(0.5)
         dx = u * per_u[0] + (v * per_v[0] + at_origin[0])
         dy = u * per_u[1] + (v * per_v[1] + at_origin[1])
         dz = u * per_u[2] + (v * per_v[2] + at_origin[2])

@@ -24,7 +24,7 @@ class Terms(NamedTuple):
 TableFeature = Callable[[Cues], Terms]
 """A feature that is a mean over pixels of something looked up by class, normal and depth."""
 
-_PLANES = (
+_PLANES: tuple[slice | int, ...] = (
     slice(planes.CLASSES, None),
     slice(planes.SHELL_NORMALS, planes.SHELL_NORMALS + 3),
     slice(planes.PIECE_NORMALS, planes.PIECE_NORMALS + 3),

@@ -73,7 +73,10 @@ def draw_room(view: Record, evidence: Array, base: Array) -> float:
             nz = where_above(wz, wall, where_above(dz, 0, -1, 1), 0)
             ny = (1 - nx * nx - nz * nz) * where_above(dy, 0, -1, 1)
             level = where_above(
-                dz, 0, load(evidence, (CLASSES + _CEILING) * size + cell), load(evidence, (CLASSES + _FLOOR) * size + cell)
+                dz,
+                0,
+                load(evidence, (CLASSES + _CEILING) * size + cell),
+                load(evidence, (CLASSES + _FLOOR) * size + cell),
             )
             value = where_above(wz, wall, level, load(evidence, (CLASSES + _WALL) * size + cell)) + along(
                 evidence,

@@ -3,7 +3,8 @@
 *Evidence* is what a photo says, with the feature weights already multiplied in. A surface of class `c`, with
 camera-frame normal `n` and inverse depth `w`, earns at a pixel
 
-    evidence[CLASSES + c] + n . evidence[normals] - evidence[TOO_NEAR] * clip(r, 0, t) - evidence[TOO_FAR] * clip(-r, 0, t)
+    evidence[CLASSES + c] + n . evidence[normals]
+        - evidence[TOO_NEAR] * clip(r, 0, t) - evidence[TOO_FAR] * clip(-r, 0, t)
 
 where `r = w * evidence[DEPTH] * depth_scale - 1` and `t` is `DEPTH_TOLERANCE`. A score is the sum over pixels.
 

@@ -43,7 +43,13 @@ def _project(triangles: Triangles, piece: Record, view: Record, points: Array) -
         offset = vertices[first + i, 0] - x, vertices[first + i, 1] - y, vertices[first + i, 2] - z
         uz, vz, depth = _dot(across, offset), _dot(down, offset), _dot(ahead, offset)
         nearness = 1 / max(depth, _AHEAD)
-        points[i, 0], points[i, 1], points[i, 2], points[i, 3], points[i, 4] = uz, vz, depth, uz * nearness, vz * nearness
+        points[i, 0], points[i, 1], points[i, 2], points[i, 3], points[i, 4] = (
+            uz,
+            vz,
+            depth,
+            uz * nearness,
+            vz * nearness,
+        )
 
 
 @inner_kernel

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import zarr
+from zarr.codecs import ZstdCodec
 
 from dollhouse.files import Folder
 from dollhouse.scene.arrays import Array
@@ -38,7 +39,7 @@ class CueStore:
             dtype="u1",
             chunks=(1, shape[1]),
             shards=(SHARD_CAPACITY, shape[1]),
-            compressors=zarr.codecs.ZstdCodec(level=3, checksum=True),
+            compressors=ZstdCodec(level=3, checksum=True),
             chunk_key_encoding={"name": "default", "separator": "."},
             attributes={"row": [["content", "|u1", [_KEY_BYTES]], *record.descr]},
         )

@@ -157,7 +157,9 @@ class _Lookup:
 
     def __init__(self, indexes: list[Array]) -> None:
         self._places = {
-            key: part * _PART + row for part, index in enumerate(indexes) for row, key in enumerate(index["key"].tolist())
+            key: part * _PART + row
+            for part, index in enumerate(indexes)
+            for row, key in enumerate(index["key"].tolist())
         }
 
     def find(self, id_: str) -> tuple[int, int] | None:

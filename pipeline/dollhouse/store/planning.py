@@ -37,7 +37,9 @@ class Plan:
         self._stored_at = _slots_in(Manifest(lender).index, index["content_key"]) if lender else np.full(len(index), -1)
         self._starts = np.searchsorted(index["slot"], np.arange(manifest.shard_count + 1) * SHARD_CAPACITY)
         facts = np.c_[index["listing_key"], index["work_key"], index["key"][first[group]]]
-        self._fingerprints = [hashlib.sha256(rows).hexdigest()[:16] for rows in np.split(facts, self._starts[1:-1])]
+        self._fingerprints = [
+            hashlib.sha256(rows.tobytes()).hexdigest()[:16] for rows in np.split(facts, self._starts[1:-1])
+        ]
 
         done = run.done()
         self.pending = [

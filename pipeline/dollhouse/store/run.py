@@ -125,7 +125,11 @@ class Run:
     def results(self, shard: int, columns: list[str] | None = None) -> pa.Table:
         """A shard's rows; none if it has not been written."""
         content = self.folder.read(f"results/{shard:06}.parquet")
-        return unpack_table(content, columns) if content else self.schema.empty_table().select(columns or self.schema.names)
+        return (
+            unpack_table(content, columns)
+            if content
+            else self.schema.empty_table().select(columns or self.schema.names)
+        )
 
     def rows(self, columns: list[str] | None = None) -> Iterator[Row]:
         """All results, a shard at a time."""

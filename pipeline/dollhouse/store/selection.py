@@ -23,7 +23,7 @@ def overview(run: Run, columns: Sequence[str]) -> pa.Table:
 
 def named(photos: pa.Table, names: Iterable[str]) -> list[int]:
     """The rows of a table with `id`, `path` and `name` that users mean by an id, a path or a unique file name."""
-    rows = []
+    rows: list[int] = []
     for name in names:
         exact = pc.or_(pc.equal(photos["id"], name), pc.equal(photos["path"], absolute(name)))
         loose = pc.or_(pc.ends_with(photos["path"], f"/{posixpath.normpath(name)}"), pc.equal(photos["name"], name))

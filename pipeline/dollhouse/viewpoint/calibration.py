@@ -45,7 +45,8 @@ class Calibration:
     def camera(self, cues: Cues, position: Array) -> Camera:
         """The camera whose picture is the content that the cues span."""
         x, y = self.principal_point - cues.content_origin
-        return Camera(*cues.content_size, self.focal_px, (x, y), self.rotation, position)
+        width, height = cues.content_size
+        return Camera(width, height, self.focal_px, (x, y), self.rotation, position)
 
     def photo_camera(self, cues: Cues, position: Array) -> Camera:
         """The camera whose picture is the whole photo."""

@@ -65,7 +65,7 @@ def propose_viewpoints(
         distinct = np.sort(np.unique(layout.scores.round(6), return_index=True)[1])[:_SHORTLIST]
         boxes, in_view = closed(layout.camera, layout.boxes[distinct])
         priors = _PER_BOX_SCORE * (layout.scores[distinct] - layout.scores[0]) - _PER_CAMERA_COST * calibration.cost
-        for resize, cost in _RESIZES.items():
+        for resize, cost in ({1.0: 0.0} if cues.depth_is_measured else _RESIZES).items():
             rows += [(number, resize, *row) for row in zip(boxes * resize, in_view, priors + cost, strict=True)]
     number_of, resizes, boxes, in_view, priors = map(np.array, zip(*rows, strict=True))
 

@@ -18,6 +18,7 @@ _USUAL_CAMERA, _USUAL_CEILING = 1.35, 2.5
 
 # Standard deviations of each witness's log scale.
 _DEPTH, _FURNITURE, _CAMERA, _CEILING = 0.12, 0.12, 0.14, 0.09
+_MEASURED_DEPTH = 0.005
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,9 @@ class Scale:
         height = _median(elevation * (1 - floor) - rise, floor + 0.05 * cues.furniture.ravel() + 0.005)
         height = float(np.clip(height, 0.3, 4))
         stretch = np.clip(elevation.std() / rise.std().clip(1e-3), 0.5, 2)
-        scale = cls(per_lens, height, _DEPTH**-2).heard(stretch, _FURNITURE)
+        scale = cls(per_lens, height, (_MEASURED_DEPTH if cues.depth_is_measured else _DEPTH) ** -2).heard(
+            stretch, _FURNITURE
+        )
         return scale.heard(_USUAL_CAMERA / scale.camera_height, _CAMERA)
 
     def with_ceiling(self, height: float) -> Self:

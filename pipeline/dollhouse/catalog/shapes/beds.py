@@ -13,8 +13,8 @@ def bed(piece: Joinery, w: float, d: float, h: float, *, head: str, top: float, 
     """A made bed with its mattress `top` metres high; `h` is the height of the headboard or canopy."""
     length = (_BOARD if foot else 0.0, d - (0.0 if head == "none" else _BOARD))
     clearance = 0.02 if draped else max(top - _MATTRESS - 0.16, 0.05)
-    piece.legs((0.03, w - 0.03), (0.03, d - 0.03), clearance, 0.06, "wood")
-    piece.box((0.02, w - 0.02), (0.02, length[1]), (clearance, top - _MATTRESS), "wood", "body")
+    piece.legs((0.045, w - 0.045), (0.045, d - 0.045), clearance, 0.06, "wood")
+    piece.box((0.04, w - 0.04), (0.04, length[1]), (clearance, top - _MATTRESS), "wood", "body")
     _bedding(piece, (0, w), length, top, hem=0.08 if draped else top - _MATTRESS - 0.04)
     if head != "none":
         _board(piece, w, (d - _BOARD, d), min(h, 1.25) if head == "canopy" else h, head, "head")

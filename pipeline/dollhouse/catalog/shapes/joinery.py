@@ -87,7 +87,15 @@ class Joinery:
         self.solid(np.concatenate(rims), material, proxy)
 
     def legs(
-        self, x: Span, y: Span, top: float, thickness: float, material: str, *, round_: bool = False, proxy: bool = False
+        self,
+        x: Span,
+        y: Span,
+        top: float,
+        thickness: float,
+        material: str,
+        *,
+        round_: bool = False,
+        proxy: bool = False,
     ) -> None:
         """Add four legs from the floor, just inside the corners of a rectangle."""
         for a, b in itertools.product(ends(x[1] - x[0], thickness), ends(y[1] - y[0], thickness)):

@@ -8,9 +8,7 @@ _SEAT = 0.45  # height of a seat
 _SOFA_DEPTH = 0.92  # of the straight part of an L-shaped sofa
 
 
-def sofa(
-    piece: Joinery, w: float, d: float, h: float, *, arms: str, legs: float, wing: str = "none"
-) -> None:
+def sofa(piece: Joinery, w: float, d: float, h: float, *, arms: str, legs: float, wing: str = "none") -> None:
     """An upholstered seat of any width. A "chaise" or "corner" wing reaches forward on the left."""
     front = 0.0 if wing == "none" else d - _SOFA_DEPTH
     arm = {"none": 0.0, "slim": 0.1, "block": 0.2, "rolled": 0.22}[arms]

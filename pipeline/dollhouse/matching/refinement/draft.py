@@ -21,6 +21,7 @@ DRAFT = np.dtype(
         ("count", "i4"),
         ("open", "i4", 6),  # faces out of view: they stand far off, and are closed in afterwards
         ("first_height", "f4"),  # the camera height that the viewpoint proposed
+        ("stiffness", "f4"),  # score lost per squared log ratio to that height
     ]
 )
 TRIAL, BEST = MOST_PIECES, MOST_PIECES + 1

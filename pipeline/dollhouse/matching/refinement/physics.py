@@ -1,10 +1,8 @@
 """Where a piece can stand: inside the walls, on something, and through nothing."""
 
-import numpy as np
-
 from dollhouse.catalog.cooccurrence import wall_behind
 from dollhouse.catalog.fitting import collide
-from dollhouse.jit import inner_kernel, shared_kernel
+from dollhouse.jit import inner_kernel, shared_kernel, single
 from dollhouse.matching.refinement.draft import remove
 from dollhouse.matching.refinement.stock import ON_FLOOR, ON_TOP, ON_WALL, Stock
 from dollhouse.render.boxes import eye_from
@@ -30,7 +28,7 @@ def back_to_wall(halves: Array, piece: Record, bounds: Array) -> None:
 @inner_kernel
 def _seat(stock: Stock, draft: Record, piece: Record) -> bool:
     """Move a piece onto the nearest top that can carry it."""
-    halves, nearest = stock.proxies.halves, np.float32(_REACH)
+    halves, nearest = stock.proxies.halves, single(_REACH)
     x, y, seated = piece.x, piece.y, False
     for i in range(draft.count):
         host = draft.pieces[i]
@@ -41,7 +39,10 @@ def _seat(stock: Stock, draft: Record, piece: Record) -> bool:
             on_u, on_v = min(max(u, -hx), hx), min(max(v, -hy), hy)
             distance = abs(on_u - u) + abs(on_v - v)
             if distance < nearest:
-                piece.x, piece.y = host.x + host.cos * on_u - host.sin * on_v, host.y + host.sin * on_u + host.cos * on_v
+                piece.x, piece.y = (
+                    host.x + host.cos * on_u - host.sin * on_v,
+                    host.y + host.sin * on_u + host.cos * on_v,
+                )
                 piece.z, seated = host.z + halves[host.asset, 2] + halves[piece.asset, 2], True
             nearest = min(nearest, distance)
     return seated

@@ -23,6 +23,7 @@ from dollhouse.scene.room import FACES, FLOOR, Viewpoint
 _OPEN_BY = 3.0  # metres by which unseen walls are moved out, so that they constrain nothing
 _PIECE_COST = 0.004  # of any piece
 _RARITY_COST = 0.0015  # for each factor e by which its kind is rare in this type of room
+_STIFFNESS = {False: 2.0, True: 200.0}  # against resizing the room, by whether its depth was measured
 _SLACK = 0.35  # share of a cell's best possible earnings that no real piece is expected to reach
 
 
@@ -54,13 +55,15 @@ class Refiner:
         habits = Cooccurrence(catalog)
         self._per_room, self._stock = habits.per_room, take_stock(catalog, habits)
 
-    def refine(self, starts: list[Candidate], cues: Cues, coarse: Array, fine: Array, effort: Effort) -> list[Candidate]:
+    def refine(
+        self, starts: list[Candidate], cues: Cues, coarse: Array, fine: Array, effort: Effort
+    ) -> list[Candidate]:
         """The finalists, from evidence on the coarse and the fine grid. The same cues give the same result."""
         seed_moves(cues.seed)
         costs = _PIECE_COST - _RARITY_COST * np.log((cues.room_type_odds @ self._per_room).clip(0.005, 0.3) / 0.3)
         easel, stock = self._easel(coarse, costs, meshes=False), self._stock
         attainable, surfaces = self._attainable(cues, coarse)
-        field = [_Racer(start) for start in starts]
+        field = [_Racer(start, _STIFFNESS[cues.depth_is_measured]) for start in starts]
         for count in effort.racers:
             field = sorted(field, key=lambda racer: -racer.objective)[:count]
             for racer in field:
@@ -93,10 +96,11 @@ class Refiner:
 class _Racer:
     """A draft, with working space, and the viewpoint that it began from."""
 
-    def __init__(self, start: Candidate) -> None:
+    def __init__(self, start: Candidate, stiffness: float) -> None:
         self._viewpoint, self.objective = start.viewpoint, 0.0
         self.drafts = np.zeros(2, DRAFT)
         draft = self.drafts[0]
+        draft["stiffness"] = stiffness
         draft["stage"] = pack_views([start.viewpoint], *planes.COARSE_GRID)[0]
         draft["open"] = [face not in start.viewpoint.room.seen for face in FACES]
         draft["stage"]["bounds"][:FLOOR] += draft["open"][:FLOOR] * np.tile((-_OPEN_BY, _OPEN_BY), 2)

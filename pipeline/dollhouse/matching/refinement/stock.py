@@ -53,7 +53,9 @@ def take_stock(catalog: Catalog, habits: Cooccurrence) -> Stock:
     alike = (ARE_KIN[surfaces][:, surfaces] > 0) & (traits["mount"][:, None] == traits["mount"])
     distance = np.abs(sizes[:, None] - sizes).sum(axis=-1) + 0.15 * (surfaces[:, None] != surfaces)
     order = np.argsort(np.where(alike, distance, np.inf), axis=1, kind="stable")
-    similar = np.array([np.resize(row[: np.count_nonzero(ok)], _SIMILAR + 1)[1:] for row, ok in zip(order, alike, strict=True)])
+    similar = np.array(
+        [np.resize(row[: np.count_nonzero(ok)], _SIMILAR + 1)[1:] for row, ok in zip(order, alike, strict=True)]
+    )
 
     lots = np.full((len(Surface), _LOTS), -1, np.int32)
     for surface in np.unique(surfaces):

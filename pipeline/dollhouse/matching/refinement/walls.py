@@ -13,7 +13,6 @@ from dollhouse.scene.room import CEILING, FLOOR
 from dollhouse.viewpoint.boxes import CEILING_HEIGHTS
 from dollhouse.viewpoint.scale import CAMERA_HEIGHTS
 
-_RESIZING = 2.0  # score lost per squared log ratio between the camera's height and the proposed one
 _CARRIED = 0.25  # metres from a wall within which a piece may move with it
 _NEAREST = 0.25  # metres from the camera to any face
 
@@ -21,7 +20,7 @@ _NEAREST = 0.25  # metres from the camera to any face
 @shared_kernel
 def objective(stock: Stock, easel: Easel, draft: Record) -> float:
     """The draft's score plus all its priors."""
-    total = lay_base(stock, easel, draft, -1) - _RESIZING * np.log(draft.stage.eye[2] / draft.first_height) ** 2
+    total = lay_base(stock, easel, draft, -1) - draft.stiffness * np.log(draft.stage.eye[2] / draft.first_height) ** 2
     for i in range(draft.count):
         total += prior(stock, easel, draft, draft.pieces[i], i)
     return total

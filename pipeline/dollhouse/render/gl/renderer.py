@@ -44,8 +44,10 @@ class GlRenderer:
         ]
         self._program = self._device.run(lambda context: context.compute_shader(source))
         self._buffers = self._device.run(
-            lambda context: [context.buffer(array.tobytes()) for array in resident]
-            + [context.buffer(reserve=4, dynamic=True) for _ in ("views", "planes", "pairs", "gains")]
+            lambda context: (
+                [context.buffer(array.tobytes()) for array in resident]
+                + [context.buffer(reserve=4, dynamic=True) for _ in ("views", "planes", "pairs", "gains")]
+            )
         )
 
     def gains(self, evidence: Array, views: Array, view_of: Array, hypotheses: Array) -> Array:
