@@ -59,7 +59,8 @@ def test_sizes_are_those_of_real_furniture(catalog, data):
     lines = (data / "models/arrangements/arkitscenes.jsonl").read_text().splitlines()
     real = [item for line in lines for item in json.loads(line)["objects"]]
     for category in ("sofa", "chair", "toilet", "bathtub", "refrigerator"):
-        ours = np.median([sorted(a.mesh.size) for a in catalog.assets if a.category == category], axis=0)
+        kinds = {category, "armchair"} if category == "sofa" else {category}  # the scans call both a sofa
+        ours = np.median([sorted(a.mesh.size) for a in catalog.assets if a.category in kinds], axis=0)
         theirs = np.median([sorted(item["size"]) for item in real if item["label"] == category], axis=0)
         assert ours == pytest.approx(theirs, rel=0.3), category
 

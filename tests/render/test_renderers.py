@@ -44,8 +44,8 @@ def viewpoint(seed):
 
 def cast(camera, room, solids, grid):
     """Depth, camera-frame normal and the tag of what each ray meets first; `solids` pairs meshes with face tags."""
-    shell = trimesh.creation.box(bounds=[room.min, room.max])
-    shell.invert()
+    outside = trimesh.creation.box(bounds=[room.min, room.max])
+    shell = trimesh.Trimesh(outside.vertices, outside.faces[:, ::-1])
     tags = np.select(
         [shell.face_normals[:, 2] > 0.5, shell.face_normals[:, 2] < -0.5], [Surface.FLOOR, Surface.CEILING]
     )
@@ -120,7 +120,7 @@ def test_gains_are_those_of_ray_cast_proxies(renderer, catalog, evidence):
         expected.append(earned(evidence, view, solids) - earned(evidence, view, []))
     assert crossing > 10
     assert np.abs(expected).max() > 0.02
-    assert renderer.gains(evidence, views, view_of, hypotheses) == pytest.approx(expected, abs=1.5e-3)
+    assert renderer.gains(evidence, views, view_of, hypotheses) == pytest.approx(expected, abs=3e-4)
 
 
 def test_gains_repeat_in_any_order_and_from_any_thread(renderer, evidence):
@@ -139,7 +139,7 @@ def test_the_fine_score_is_that_of_ray_cast_meshes(catalog, evidence):
         pieces = furnish(catalog.hypotheses, 4001 * seed, packed)
         scene = replace(scene_of(view, pieces, catalog.assets), room=view.room)
         expected = earned(evidence, view, real_meshes(scene))
-        assert score_meshes(catalog.triangles, pieces, packed, evidence) == pytest.approx(expected, abs=2e-3)
+        assert score_meshes(catalog.triangles, pieces, packed, evidence) == pytest.approx(expected, abs=1e-3)
 
 
 def test_auto_never_takes_a_software_driver(catalog):

@@ -54,7 +54,7 @@ def test_the_same_command_does_only_what_is_missing(samples, tmp_path, monkeypat
     shutil.copy(samples[1], photos / "f.jpg")
     shutil.copy(samples[4], photos / "a.jpg")
     (photos / "d.jpg").touch()
-    assert dollhouse.match(photos, run, workers=1).matched == 3  # a changed, b lost its original, e was mended
+    assert dollhouse.match(photos, run, workers=1).matched == 2  # a changed and e was mended; b keeps its row
     after = rows_of(run)
     assert [row["status"] for row in after.values()] == ["ok"] * 6
     assert (after["c"], after["d"]) == (before["c"], before["d"])

@@ -39,6 +39,7 @@ def local_client(workers: int) -> Iterator[Client]:
             scheduler_kwargs={"dashboard": False},
             memory_limit=0,  # past a limit Dask pauses a worker for ever, since it has nothing to spill
             local_directory=scratch,
+            preload=["import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"],  # Ctrl-C is the client's to handle
             silence_logs=logging.CRITICAL,
         ) as cluster,
         Client(cluster, set_as_default=False) as client,

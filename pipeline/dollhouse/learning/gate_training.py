@@ -4,17 +4,21 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
+from sklearn.cluster import KMeans
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
+from sklearn.preprocessing import normalize
 
 from dollhouse.catalog.catalog import Catalog
+from dollhouse.cues.architecture import WIDTH
 from dollhouse.cues.cues import Cues
 from dollhouse.learning.impostors import Impostors, Photos
 from dollhouse.photos.decoding import open_photo
 from dollhouse.scene.arrays import Array
-from dollhouse.viewpoint.gate import KINDS, Gate, describe
+from dollhouse.viewpoint.gate import KINDS, Gate, describe, strangeness
 
 _SHARES = {"room": 5.0, "outdoors": 2.0, "close-up": 1.5, "blank": 0.3, "drawing": 0.6, "panorama": 0.7}
+_PER_PROTOTYPE, _PASSED = 12, 0.998  # examples for each prototype, and the share of rooms under the limit
 _SOFTNESS = 0.003  # the inverse of the regularisation: strong, since users' pictures are unlike these
 
 
@@ -38,4 +42,13 @@ def fit_gate(examples: Array, kinds: Array) -> tuple[Gate, dict[str, float]]:
     right = (cross_val_predict(model, examples, kinds, cv=3) == 0) == (kinds == 0)
     model.fit(examples, kinds)
     figures = {kind: round(float(right[kinds == number].mean()), 3) for number, kind in enumerate(KINDS)}
-    return Gate(np.ascontiguousarray(model.coef_, np.float32), model.intercept_.astype(np.float32)), figures
+    rooms, outdoors = (normalize(examples[kinds == KINDS.index(kind), :WIDTH]) for kind in ("room", "outdoors"))
+    streets = _prototypes(outdoors)
+    unseen = [strangeness(rooms[half::2], _prototypes(rooms[1 - half :: 2]), streets) for half in (0, 1)]
+    parts = model.coef_, model.intercept_, _prototypes(rooms), streets, [np.quantile(np.concatenate(unseen), _PASSED)]
+    return Gate(*(np.ascontiguousarray(part, np.float32) for part in parts)), figures
+
+
+def _prototypes(embeddings: Array) -> Array:
+    clusters = KMeans(max(len(embeddings) // _PER_PROTOTYPE, 1), n_init=3, random_state=0)
+    return normalize(clusters.fit(embeddings).cluster_centers_)

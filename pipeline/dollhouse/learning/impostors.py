@@ -41,10 +41,13 @@ class Impostors:
     def room(self) -> Array:
         if self._rng.random() < 0.25:
             return self._painted(self._scene(), 640, 480)
-        return self._crop(self._rooms(), 0.8, 1.0)
+        return self._rooms() if self._rng.random() < 0.4 else self._crop(self._rooms(), 0.8, 1.0)
 
     def outdoors(self) -> Array:
-        return self._crop(self._outdoors(), 0.3, 1.0, drift=0.6)
+        """Mostly without the road, and in more varied colour, so that houses and gardens count too."""
+        picture = self._crop(self._outdoors(), 0.3, 0.9, drift=0.4).astype(np.float32)
+        grey = picture.mean(axis=-1, keepdims=True)
+        return (grey + (picture - grey) * self._rng.uniform(1, 2.2)).clip(0, 255).astype(np.uint8)
 
     def close_up(self) -> Array:
         return self._crop(self._rooms(), 0.12, 0.3)

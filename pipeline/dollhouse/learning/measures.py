@@ -85,6 +85,7 @@ def surface_figures(scene: Scene, truth: Truth, stride: int = 1) -> Figures:
     figures = {"depth_abs_rel": np.abs(buffers.depth[known] / truth.depth[every][known] - 1).mean()}
     figures["normal_score"] = cosines.mean()
     figures["class_accuracy"] = (ours == theirs)[judged].mean() if judged.any() else 1.0
+    figures["surface_accuracy"] = (buffers.surfaces[known] == surfaces).sum() / max((surfaces != UNLABELLED).sum(), 1)
     if (theirs >= 0).any():
         figures["object_normal_score"] = cosines[theirs >= 0].mean()
         figures["matched_normal"] = (cosines * (ours >= 0))[theirs >= 0].mean()

@@ -28,6 +28,14 @@ from dollhouse.scene.arrays import Array
 
 _SEARCHED, _REFINED = 10, 12  # candidates per photo, straight from the search and refined under jumbled weights
 _QUICK = Effort(racers=(1, 1), finalists=1, steps=64)
+_QUALITY = {
+    "matched_normal": 0.35,
+    "normal_score": 0.3,
+    "class_accuracy": 0.6,
+    "surface_accuracy": 0.5,
+    "depth_abs_rel": -1.2,
+}
+"""The ground-truth score: S's normal scores, with the classes and the depth that our truth also has."""
 _NEGLIGIBLE = 0.01  # of the mean weight, as in S
 _L1_SOFTNESS, _L2_SOFTNESS = 0.3, 0.03
 
@@ -81,14 +89,7 @@ def gather(cues: Cues, truth: Truth, models: Models) -> Candidates:
 
 
 def _quality(figures: dict[str, float]) -> float:
-    """S's masked normal score, with the classes and the depth that our truth also has."""
-    masked_normal = figures.get("matched_normal", 0) * figures["furniture_share"]
-    return (
-        figures["class_accuracy"]
-        + 0.5 * masked_normal
-        + 0.3 * figures["normal_score"]
-        - 0.5 * min(figures["depth_abs_rel"], 0.5)
-    )
+    return sum(weight * figures.get(name, 0) for name, weight in _QUALITY.items())
 
 
 def fit_weights(features: Sequence[Array], qualities: Sequence[Array], names: Sequence[str]) -> dict[str, float]:

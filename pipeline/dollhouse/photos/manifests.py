@@ -89,12 +89,12 @@ def _read_csv(file: IO[bytes], location: str) -> tuple[list[pa.Field], Iterator[
 
 def _lines(file: IO[bytes], location: str) -> Iterator[str]:
     advice = f"{location} is not UTF-8 text. Save it as CSV UTF-8."
-    text = io.TextIOWrapper(file, encoding="utf-8-sig", newline="")
     try:
-        for line in text:
-            if "\0" in line:
-                raise UsageError(advice)
-            yield line
+        with io.TextIOWrapper(file, encoding="utf-8-sig", newline="") as text:
+            for line in text:
+                if "\0" in line:
+                    raise UsageError(advice)
+                yield line
     except UnicodeDecodeError as error:
         raise UsageError(advice) from error
 

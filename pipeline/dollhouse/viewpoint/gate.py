@@ -15,7 +15,7 @@ from dollhouse.scene.arrays import Array
 GATE_FILE = "gate.safetensors"
 
 REASONS = {
-    "outdoors": "The photo was taken outdoors.",
+    "outdoors": "The photo was taken outdoors, or shows something other than a room.",
     "close-up": "The photo is a close-up that shows too little of a room. Take it from further back.",
     "drawing": "The picture is a floor plan, a drawing or a page of text, not a photo.",
     "collage": "The picture is a collage. Give each of its photos as a file of its own.",
@@ -38,12 +38,27 @@ def describe(cues: Cues) -> Array:
     return np.r_[cues.embedding, 8 * np.array(extras), 8 * np.sqrt(cues.classes[:3].mean(axis=(1, 2)))]
 
 
+def strangeness(embeddings: Array, rooms: Array, outdoors: Array) -> Array:
+    """By how much (..., width) embeddings' cosine with the nearest outdoor prototype exceeds that with any room."""
+    nearest = (embeddings @ outdoors.T).max(axis=-1) - (embeddings @ rooms.T).max(axis=-1)
+    return nearest / np.linalg.norm(embeddings, axis=-1)
+
+
 @dataclass(frozen=True, eq=False)
 class Gate:
-    """A linear classifier over `KINDS`."""
+    """A linear classifier over `KINDS`, and a test of whether a picture resembles any room at all.
+
+    The classifier alone lets through whatever is unlike all its examples, such as a house front after it has seen
+    only streets.
+    """
 
     weight: Array
     bias: Array
+    rooms: Array
+    outdoors: Array
+    """Unit prototypes of the embedding, like `rooms`."""
+    limit: Array
+    """The `strangeness` that hardly any room exceeds."""
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -54,7 +69,8 @@ class Gate:
         if min(cues.photo_size) < _SMALLEST:
             raise NoRoomError(f"too small: The picture is under {_SMALLEST} pixels on a side. Give the original.")
         odds = softmax(self.weight @ describe(cues) + self.bias)
-        kind = KINDS[1 + odds[1:].argmax()] if odds[0] < _LEAST_ODDS else "room"
+        kind = "outdoors" if strangeness(cues.embedding, self.rooms, self.outdoors) > self.limit else "room"
+        kind = KINDS[1 + odds[1:].argmax()] if odds[0] < _LEAST_ODDS else kind
         if kind != "blank" and cues.content_size.max() > _LONGEST * cues.content_size.min():
             kind = "panorama"
         if kind != "room":

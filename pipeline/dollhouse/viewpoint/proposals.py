@@ -15,9 +15,9 @@ from dollhouse.viewpoint.calibration import Calibration
 from dollhouse.viewpoint.scale import Scale
 
 # Priors are in the units of the matching score, where a piece that fills a tenth of the picture gains about 0.1.
-_PER_CAMERA_COST = 0.01
-_PER_BOX_SCORE = 0.02
-_RESIZES = {1.0: 0.0, 0.92: -0.008, 1.08: -0.008}  # real furniture sizes get a say in the scale
+_PER_CAMERA_COST = 0.04
+_PER_BOX_SCORE = 0.03
+_RESIZES = {1.0: 0.0, 0.93: -0.02, 1.07: -0.03}  # real furniture sizes get a say in the scale
 _SHORTLIST = 24  # boxes per camera
 _ALIKE = 0.06  # viewpoints whose distances and focal lengths all differ by a smaller share are one
 _CROWDING = 0.004  # taken off a candidate's rank for each viewpoint already chosen with its camera and size

@@ -14,11 +14,12 @@ from dollhouse.scene.categories import Surface
 CAMERA_HEIGHTS = (0.6, 2.1)
 """Metres. No hand or tripod holds a camera outside this range."""
 
-_USUAL_CAMERA, _USUAL_CEILING = 1.35, 2.5
+_USUAL_CAMERA, _USUAL_CEILING = 1.3, 2.5
 
 # Standard deviations of each witness's log scale.
-_DEPTH, _FURNITURE, _CAMERA, _CEILING = 0.12, 0.12, 0.14, 0.09
+_DEPTH, _FURNITURE, _CAMERA, _CEILING = 0.12, 0.25, 0.11, 0.09
 _MEASURED_DEPTH = 0.005
+_SOME_FLOOR = 0.03  # share of the picture below which the camera's height is only a guess
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Scale:
         scale = cls(per_lens, height, (_MEASURED_DEPTH if cues.depth_is_measured else _DEPTH) ** -2).heard(
             stretch, _FURNITURE
         )
-        return scale.heard(_USUAL_CAMERA / scale.camera_height, _CAMERA)
+        return scale.heard(_USUAL_CAMERA / scale.camera_height, _CAMERA * (1 if floor.mean() > _SOME_FLOOR else 3))
 
     def with_ceiling(self, height: float) -> Self:
         """After seeing the ceiling at that height. An unusual one counts for less, since halls are tall."""

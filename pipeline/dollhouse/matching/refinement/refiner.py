@@ -21,9 +21,9 @@ from dollhouse.scene.categories import Surface
 from dollhouse.scene.room import FACES, FLOOR, Viewpoint
 
 _OPEN_BY = 3.0  # metres by which unseen walls are moved out, so that they constrain nothing
-_PIECE_COST = 0.004  # of any piece
+_PIECE_COST = 0.003  # of any piece
 _RARITY_COST = 0.0015  # for each factor e by which its kind is rare in this type of room
-_STIFFNESS = {False: 2.0, True: 200.0}  # against resizing the room, by whether its depth was measured
+_STIFFNESS = {False: 5.0, True: 200.0}  # against resizing the room, by whether its depth was measured
 _SLACK = 0.35  # share of a cell's best possible earnings that no real piece is expected to reach
 
 
