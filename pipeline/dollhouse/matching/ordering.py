@@ -5,7 +5,7 @@ every hypothesis trades places with its reflection, so each training view serves
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Self
 
@@ -48,7 +48,7 @@ class Ordering:
     def save(self, folder: Folder, catalog: Catalog) -> None:
         """Store the basis in eight bits, with the digest of the catalog that it describes."""
         steps = np.abs(self.basis).max(axis=1, keepdims=True).clip(1e-12) / 127
-        arrays = vars(self) | {"basis": np.round(self.basis / steps).astype(np.int8), "steps": steps}
+        arrays = asdict(self) | {"basis": np.round(self.basis / steps).astype(np.int8), "steps": steps}
         folder.write(_FILE, pack_arrays(arrays | {"catalog": catalog.digest}))
 
     @classmethod
