@@ -1,7 +1,7 @@
-"""`RUN/cues.zarr`: one row of bytes per photo, and one file per shard."""
+"""`RUN/cues.zarr`: one row of bytes per photo, and one chunk per shard."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -22,10 +22,10 @@ class CueStore:
 
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
+        self._chunk = lru_cache(maxsize=2)(self._read_chunk)  # reads mostly run through one shard after another
 
-    @cached_property
-    def _array(self) -> Any:
-        return zarr.open_array(self._folder.location, mode="r", zarr_format=3)
+    def _read_chunk(self, shard: int) -> Any:
+        return zarr.open_array(self._folder.location, mode="r", zarr_format=3).blocks[shard]
 
     def reserve(self, shards: int, record: np.dtype[Any]) -> None:
         """Make room for that many shards. Only the metadata is written."""
@@ -37,8 +37,7 @@ class CueStore:
             self._folder.location,
             shape=shape,
             dtype="u1",
-            chunks=(1, shape[1]),
-            shards=(SHARD_CAPACITY, shape[1]),
+            chunks=(SHARD_CAPACITY, shape[1]),
             compressors=ZstdCodec(level=3, checksum=True),
             chunk_key_encoding={"name": "default", "separator": "."},
             attributes={"row": [["content", "|u1", [_KEY_BYTES]], *record.descr]},
@@ -46,7 +45,8 @@ class CueStore:
 
     def write(self, shard: int, records: Sequence[tuple[str, Array] | None]) -> None:
         """Replace a whole shard with content hashes and records; Zarr has no locks, so a shard has one writer."""
-        array = zarr.open_array(self._folder.location, mode="r+", zarr_format=3)
+        # Finding out whether a chunk is empty takes Zarr longer than compressing it.
+        array = zarr.open_array(self._folder.location, mode="r+", zarr_format=3).with_config({"write_empty_chunks": True})
         block = np.zeros((SHARD_CAPACITY, array.shape[1]), np.uint8)
         for row, item in zip(block, records, strict=False):
             if item:
@@ -55,5 +55,5 @@ class CueStore:
 
     def read(self, slot: int, content: str, record: np.dtype[Any]) -> Array | None:
         """The record in a slot, if it was made from that content."""
-        row = self._array[slot]
-        return row[_KEY_BYTES:].view(record).reshape(()) if row[:_KEY_BYTES].tobytes().hex() == content else None
+        row = self._chunk(slot // SHARD_CAPACITY)[slot % SHARD_CAPACITY]
+        return row[_KEY_BYTES:].copy().view(record).reshape(()) if row[:_KEY_BYTES].tobytes().hex() == content else None
