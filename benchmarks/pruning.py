@@ -30,7 +30,9 @@ def main(folder: Path) -> None:
             row[models.ordering.sequence[:320] ^ handedness(v)].max() for row, v in zip(every, viewpoints, strict=True)
         ]
         best = {"exhaustive": every.max(), "random, 6400": every[:, shuffled[:320]].max(), "greedy, 6400": max(greedy)}
-        best |= {f"greedy + SVD, {n}": score_pairs(evidence, viewpoints, models, n).scores.max() for n in (1600, 4000, 6400)}
+        best |= {
+            f"greedy + SVD, {n}": score_pairs(evidence, viewpoints, models, n).scores.max() for n in (1600, 4000, 6400)
+        }
         empty = max(empty_rooms(evidence, pack_views(viewpoints, 64, 48))[1] + [view.prior for view in viewpoints])
         for name, score in best.items():
             gains.setdefault(name, []).append(max(score - empty, 0))

@@ -27,7 +27,8 @@ def main() -> None:
     parser.add_argument("--interface", help="the network that the compute nodes reach this machine on")
     arguments = parser.parse_args()
 
-    tls = {role: {"cert": str(arguments.tls.resolve() / "node.pem")} for role in ("scheduler", "worker", "client")}
+    certificate = dict.fromkeys(("cert", "key"), str(arguments.tls.resolve() / "node.pem"))
+    tls = dict.fromkeys(("scheduler", "worker", "client"), certificate)
     tls_settings = {"tls": tls | {"ca-file": str(arguments.tls.resolve() / "ca.pem")}, "require-encryption": True}
     dask.config.update(dask.config.config, {"distributed": {"comm": tls_settings}})
     lifetime = [f"--lifetime={arguments.minutes - _SPARE_MINUTES}m", "--lifetime-stagger=30s"]

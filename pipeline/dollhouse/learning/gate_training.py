@@ -17,9 +17,19 @@ from dollhouse.photos.decoding import open_photo
 from dollhouse.scene.arrays import Array
 from dollhouse.viewpoint.gate import KINDS, Gate, describe, strangeness
 
-_SHARES = {"room": 5.0, "outdoors": 2.0, "close-up": 1.5, "blank": 0.3, "drawing": 0.6, "panorama": 0.7}
+_SHARES = {
+    "room": 5.0,
+    "outdoors": 2.0,
+    "close-up": 1.5,
+    "collage": 1.3,
+    "fisheye": 1.3,
+    "blank": 0.3,
+    "drawing": 0.6,
+    "panorama": 0.7,
+}
 _PER_PROTOTYPE, _PASSED = 12, 0.998  # examples for each prototype, and the share of rooms under the limit
-_SOFTNESS = 0.003  # the inverse of the regularisation: strong, since users' pictures are unlike these
+_TELL_WEIGHT = 10  # a tell's spread, against about 2 for a channel of the embedding, so that it is penalised less
+_SOFTNESS = 0.01  # the inverse of the regularisation: strong, since users' pictures are unlike these
 
 
 def random_photos(paths: Sequence[Path], rng: np.random.Generator) -> Photos:
@@ -38,14 +48,17 @@ def make_examples(
 
 def fit_gate(examples: Array, kinds: Array) -> tuple[Gate, dict[str, float]]:
     """The gate, and by cross-validation the share of each kind that is rightly passed or turned away."""
-    model = LogisticRegression(C=_SOFTNESS, max_iter=1000)
-    right = (cross_val_predict(model, examples, kinds, cv=3) == 0) == (kinds == 0)
-    model.fit(examples, kinds)
+    model = LogisticRegression(C=_SOFTNESS, max_iter=3000)
+    scale = np.r_[np.ones(WIDTH), _TELL_WEIGHT / examples[:, WIDTH:].std(axis=0).clip(1e-3)]
+    centred = (examples - examples.mean(axis=0)) * scale
+    right = (cross_val_predict(model, centred, kinds, cv=3) == 0) == (kinds == 0)
+    weight = model.fit(centred, kinds).coef_ * scale
+    bias = model.intercept_ - weight @ examples.mean(axis=0)
     figures = {kind: round(float(right[kinds == number].mean()), 3) for number, kind in enumerate(KINDS)}
     rooms, outdoors = (normalize(examples[kinds == KINDS.index(kind), :WIDTH]) for kind in ("room", "outdoors"))
     streets = _prototypes(outdoors)
     unseen = [strangeness(rooms[half::2], _prototypes(rooms[1 - half :: 2]), streets) for half in (0, 1)]
-    parts = model.coef_, model.intercept_, _prototypes(rooms), streets, [np.quantile(np.concatenate(unseen), _PASSED)]
+    parts = weight, bias, _prototypes(rooms), streets, [np.quantile(np.concatenate(unseen), _PASSED)]
     return Gate(*(np.ascontiguousarray(part, np.float32) for part in parts)), figures
 
 

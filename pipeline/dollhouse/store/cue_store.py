@@ -46,7 +46,9 @@ class CueStore:
     def write(self, shard: int, records: Sequence[tuple[str, Array] | None]) -> None:
         """Replace a whole shard with content hashes and records; Zarr has no locks, so a shard has one writer."""
         # Finding out whether a chunk is empty takes Zarr longer than compressing it.
-        array = zarr.open_array(self._folder.location, mode="r+", zarr_format=3).with_config({"write_empty_chunks": True})
+        array = zarr.open_array(self._folder.location, mode="r+", zarr_format=3).with_config(
+            {"write_empty_chunks": True}
+        )
         block = np.zeros((SHARD_CAPACITY, array.shape[1]), np.uint8)
         for row, item in zip(block, records, strict=False):
             if item:

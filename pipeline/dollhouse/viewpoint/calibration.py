@@ -12,7 +12,7 @@ from dollhouse.scene.categories import Surface
 from dollhouse.viewpoint.axes import heading_from_normals
 from dollhouse.viewpoint.vanishing import CENTRE_X, CENTRE_Y, HEADING, HORIZON, LINE, LOG_FOCAL, PITCH, ROLL, fit_camera
 
-_SPREADS = {HEADING: 0.07, PITCH: 0.3, ROLL: 0.025, LOG_FOCAL: 0.09, CENTRE_X: 0.008, CENTRE_Y: 0.02, HORIZON: 0.05}
+_SPREADS = {HEADING: 0.07, PITCH: 0.3, ROLL: 0.018, LOG_FOCAL: 0.12, CENTRE_X: 0.008, CENTRE_Y: 0.025, HORIZON: 0.05}
 """How far the network's guesses miss, in radians and spans; the principal point's is from the centre."""
 
 _FIXED = 1e-5  # the spread of a value that is known

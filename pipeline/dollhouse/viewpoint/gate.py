@@ -11,6 +11,7 @@ from dollhouse.cues.cues import Cues
 from dollhouse.cues.weights import read_weights
 from dollhouse.errors import NoRoomError
 from dollhouse.scene.arrays import Array
+from dollhouse.viewpoint.tells import tells
 
 GATE_FILE = "gate.safetensors"
 
@@ -31,11 +32,8 @@ _LEAST_ODDS = 0.3  # of being a room: a doubtful photo gets its room, and a low 
 
 
 def describe(cues: Cues) -> Array:
-    """What the gate reads: the embedding, then the picture's shape and how much straight line and floor it has."""
-    lengths = np.linalg.norm(np.diff(cues.lines, axis=1), axis=-1)
-    width, height = cues.content_size
-    extras = [max(np.log(width / height) - 0.55, 0), np.log1p(lengths.sum()), np.log1p(np.square(lengths).sum())]
-    return np.r_[cues.embedding, 8 * np.array(extras), 8 * np.sqrt(cues.classes[:3].mean(axis=(1, 2)))]
+    """What the classifier reads."""
+    return np.r_[cues.embedding, tells(cues)]
 
 
 def strangeness(embeddings: Array, rooms: Array, outdoors: Array) -> Array:
