@@ -72,7 +72,7 @@ def match(
     identity = job.identity(client_engine(job))
     with Run.claim(out, identity, job.catalog, photos.carried()) as run, pool:
         manifest = Manifest(run)
-        surveying = partial(pool.map, survey, ordered=True, few=4)
+        surveying = partial(pool.map, survey, ordered=True, few=2)
         manifest.update(photos, lambda batches: (result for _, result in surveying(batches)), pool.size)
         plan = Plan(run, manifest, Run.open(job.cues_from) if job.cues_from else None)
         matched, backends = _carry_out(plan, job, run, pool, progress) if plan.pending else (0, set())

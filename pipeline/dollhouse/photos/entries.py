@@ -47,7 +47,7 @@ class Entry(NamedTuple):
 
 def stamp_of(info: Mapping[str, Any]) -> str:
     """From what fsspec says about a file; each file system has its own name for the version."""
-    version = next((info[key] for key in ("mtime", "ETag", "etag", "generation", "created") if key in info), "")
+    version = info.get("mtime") or info.get("ETag") or info.get("etag") or info.get("generation") or ""
     return f"{info['size'] or 0}:{version}"
 
 

@@ -96,25 +96,34 @@ def _files_below(folder: str, visited: set[str]) -> Iterator[tuple[str, str | No
     if (real := os.path.realpath(folder)) in visited or (visited and OUTPUT_MARKER in listing):
         return
     visited.add(real)
+    wanted = (*SUFFIXES, ".tar")
     for name in sorted(listing):
         is_folder, stamp = listing[name]
         if is_folder and not name.startswith("."):
             yield from _files_below(f"{folder}/{name}", visited)
-        elif not name.startswith(".") and name.lower().endswith((*SUFFIXES, ".tar")):
+        elif not name.startswith(".") and name.lower().endswith(wanted):
             yield f"{folder}/{name}", stamp
 
 
 def _list(folder: str) -> dict[str, tuple[bool, str | None]]:
-    """By name: whether it is a folder, and its stamp where the listing gives that for free."""
+    """By name: whether it is a folder, and its stamp."""
     system, path = locate(folder)
     try:
         if "://" not in folder:  # fsspec would hold a dictionary for each of a million files
             with os.scandir(path) as items:
-                return {item.name: (item.is_dir(), None) for item in items}
+                return {item.name: (item.is_dir(), _local_stamp(item)) for item in items}
         infos = [info for info in system.ls(path, detail=True) if info["name"].rstrip("/") != path]
         return {posixpath.basename(info["name"].rstrip("/")): (_is_folder(info), stamp_of(info)) for info in infos}
     except PermissionError as error:
         raise UsageError(f"{folder} may not be listed. Fix its permissions, or name other folders.") from error
+
+
+def _local_stamp(item: os.DirEntry[str]) -> str | None:
+    try:
+        status = item.stat()
+    except OSError:  # a dead link, which becomes a failed row
+        return None
+    return stamp_of({"size": status.st_size, "mtime": status.st_mtime})
 
 
 def _members(archive: str, name: str, stamp: str | None) -> Iterator[Entry]:

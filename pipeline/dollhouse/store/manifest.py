@@ -3,6 +3,7 @@
 import hashlib
 import itertools
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ Survey = Callable[[Iterable[list[tuple[Entry, str | None]]]], Iterable[list[Entr
 """Applies `photos.entries.survey` to batches, and keeps their order."""
 
 _PART = 16384  # entries in one file
-_SURVEYED_AT_ONCE = 512
+_SURVEYED_AT_ONCE = 1024
 _SHARDS_PER_WORKER = 8  # in a small run, so that the workers finish together and progress shows
 
 _ENTRY = {
@@ -57,9 +58,14 @@ def _key(*facts: object) -> int:
     return int.from_bytes(hashlib.sha256(repr(facts).encode()).digest()[:8])
 
 
+def _listing_key(entry: Entry) -> int:
+    carried = entry.carried and sorted(item for item in entry.carried.items() if item[1] is not None)
+    return _key(entry.name, entry.stamp, entry.focal_px, entry.offset, carried or None)
+
+
 def _index_row(slot: int, entry: Entry) -> tuple[int, ...]:
     content, work = (entry.content or "0")[:16], work_digest(entry) or entry.id
-    return slot, int(entry.id, 16), int(content, 16), int(work, 16), _key(*entry[:-1])
+    return slot, int(entry.id, 16), int(content, 16), int(work, 16), _listing_key(entry)
 
 
 class Manifest:
@@ -120,19 +126,20 @@ class Manifest:
         self._flush(new, changed, workers)
 
     def _to_survey(self, entries: Iterable[Entry], known: "_Lookup") -> Iterator[list[tuple[Entry, str | None]]]:
-        """Batches of entries, each with the hash and stamp that the manifest has for it."""
-        confirmed: dict[int, pa.Table] = {}
-        stream = iter(entries)
-        while listed := list(itertools.islice(stream, _SURVEYED_AT_ONCE)):
-            batch: list[tuple[Entry, str | None]] = []
-            for entry in listed:
-                if (place := known.find(entry.id)) is None:
-                    batch.append((entry, None))
-                    continue
-                if place[0] not in confirmed:
-                    confirmed[place[0]] = self._read(place[0], ["stamp", "content"])
-                stamp, content = (column[place[1]].as_py() for column in confirmed[place[0]].columns)
+        """Batches of entries that may be new or changed, each with the hash and stamp that the manifest has for it."""
+        confirmed = cache(lambda part: self._read(part, ["stamp", "content"]).columns)
+        settled = cache(lambda part: self._indexes[part]["listing_key"] * (self._indexes[part]["content_key"] != 0))
+        batch: list[tuple[Entry, str | None]] = []
+        for entry in entries:
+            if (place := known.find(entry.id)) is None:
+                batch.append((entry, None))
+            elif entry.stamp is None or settled(place[0])[place[1]] != _listing_key(entry):
+                stamp, content = (column[place[1]].as_py() for column in confirmed(place[0]))
                 batch.append((entry._replace(content=content), stamp))
+            if len(batch) == _SURVEYED_AT_ONCE:
+                yield batch
+                batch = []
+        if batch:
             yield batch
 
     def _flush(self, new: list[Entry], changed: dict[int, dict[int, Entry]], workers: int) -> None:
