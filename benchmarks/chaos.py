@@ -13,7 +13,8 @@ import pyarrow.parquet as pq
 from common import COMMAND, family_of, megabytes
 from PIL import Image
 
-KILL_EVERY, COMPARED = 180, 150  # seconds, and photos matched again undisturbed
+SIDE = 400  # small copies, since what is tested is not the matching
+KILL_EVERY, COMPARED = 150, 150  # seconds, and photos matched again undisturbed
 
 
 def main(source: Path, count: int, options: list[str], scratch: Path) -> None:
@@ -22,7 +23,9 @@ def main(source: Path, count: int, options: list[str], scratch: Path) -> None:
     for first, original in enumerate(originals):
         with Image.open(original) as image:
             for trim, number in enumerate(range(first, count, len(originals))):
-                image.crop((trim, 0, *image.size)).save(photos / f"{number:06}.jpg")
+                copy = image.crop((trim, 0, *image.size))
+                copy.thumbnail((SIDE, SIDE))
+                copy.save(photos / f"{number:06}.jpg")
 
     kills, memory, started = 0, [], time.monotonic()
     for fate in ("killed", "left to finish"):

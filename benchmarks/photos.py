@@ -23,6 +23,16 @@ def plain_seconds(photos: list[str], processes: int) -> float:
     return time.monotonic() - started
 
 
+def steady(run: Path, workers: int) -> dict[str, float]:
+    """Between each worker's first shard and its last, so without start-up. For one worker or two."""
+    records = sorted(Run.open(run).done().values(), key=lambda record: record.finished_at)
+    middle, wall = records[workers:], records[-1].finished_at - records[workers - 1].finished_at
+    wall -= (records[-1].finished_at - records[-workers].finished_at) / workers
+    wall += (records[workers - 1].finished_at - records[0].finished_at) / workers
+    work = sum(sum(record.seconds.values()) for record in middle)
+    return {"photos a second": sum(r.matched for r in middle) / wall, "overhead": wall * workers / work - 1}
+
+
 def main(folder: Path, scratch: Path) -> None:
     photos = sorted(folder.glob("*.jpg"))
     with Image.open(photos[0]) as image:
@@ -49,6 +59,7 @@ def main(folder: Path, scratch: Path) -> None:
     sizes = {"one photo, CPU s": photos[0], "48 megapixels, CPU s": huge}
     print_table({n: {k: cpu_seconds(lambda f=f, p=p: f(p)) for k, p in sizes.items()} for n, f in calls.items()})
 
+    print_table({"1 worker": steady(scratch / "one", 1), "2 workers": steady(run, 2)})
     stages = dollhouse.status(run).seconds_per_photo
     print_table({"CPU ms per photo": {stage: 1000 * seconds for stage, seconds in stages.items()}})
     stored = sum(path.stat().st_size for path in (scratch / "one").rglob("*") if path.is_file())

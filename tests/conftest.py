@@ -24,6 +24,7 @@ from dollhouse.render.cpu import draw
 from hypothesis import settings
 from PIL import Image
 
+os.environ.setdefault("CUDA_VISIBLE_DEVICES", "")  # results are compared exactly, so no test may drift onto a GPU
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 

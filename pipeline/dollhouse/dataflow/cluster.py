@@ -19,6 +19,8 @@ _LOOPBACK = "127.0.0.1"
 _LOCAL_SETTINGS = {
     "distributed.scheduler.allowed-failures": 1,  # after that, a shard is redone where it can do no harm
     "distributed.worker.profile.enabled": False,
+    "distributed.admin.low-level-log-length": 10,  # the log keeps finished tasks' results and arguments alive
+    "distributed.diagnostics.computations.max-history": 1,
     "distributed.admin.tick.limit": "1h",  # compiling kernels holds the GIL
     "distributed.admin.system-monitor.gil.enabled": False,
 }

@@ -1,9 +1,9 @@
 """One listed photo, and reading its bytes from wherever it is."""
 
 import hashlib
-import os
 import stat
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from dollhouse.errors import UnreadablePhotoError
@@ -33,13 +33,15 @@ class Entry(NamedTuple):
 
     def read(self) -> bytes:
         """The file's bytes."""
-        system, path = locate(self.archive or self.path)
+        if _size(self.stamp) > MOST_BYTES:
+            raise UnreadablePhotoError(f"The file is over the limit of {MOST_BYTES // 10**6} MB. Scale it down.")
         try:
-            if not self.archive and "://" not in self.path and not stat.S_ISREG(os.stat(path).st_mode):  # noqa: PTH116
+            if self.archive or "://" in self.path:
+                system, path = locate(self.archive or self.path)
+                return system.cat_file(path, *((self.offset, self.offset + self.length) if self.archive else ()))
+            if not stat.S_ISREG((file := Path(self.path)).stat().st_mode):  # reading a pipe would never end
                 raise UnreadablePhotoError("The path is not a regular file. Name a picture.")
-            if self.length > MOST_BYTES or _size(self.stamp) > MOST_BYTES:
-                raise UnreadablePhotoError(f"The file is over the limit of {MOST_BYTES // 10**6} MB. Scale it down.")
-            return system.cat_file(path, *((self.offset, self.offset + self.length) if self.archive else ()))
+            return file.read_bytes()
         except (FileNotFoundError, PermissionError, NotADirectoryError) as error:
             cause = "Permission is denied" if isinstance(error, PermissionError) else "There is no such file"
             raise UnreadablePhotoError(f"{cause}. Check the path.") from error

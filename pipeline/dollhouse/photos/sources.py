@@ -37,12 +37,14 @@ class Sources:
 
     def __iter__(self) -> Iterator[Entry]:
         """Each photo once, in a fixed order; a manifest that repeats a path gets an entry for each row."""
-        seen: dict[int, int] = {}
+        seen: set[int] = set()
         for entry in (entry for root in self._roots for entry in _entries(*root)):
             key = _hash(entry.path)
-            repeats = seen[key] = seen.get(key, -1) + 1
-            if not repeats or entry.carried is not None:
-                yield entry._replace(id=f"{_hash(f'{entry.path}#{repeats}') if repeats else key:016x}")
+            while key in seen and entry.carried is not None:
+                key = _hash(f"{key}")
+            if key not in seen:
+                seen.add(key)
+                yield entry._replace(id=f"{key:016x}")
         if not seen:
             named = ", ".join(root for root, _, _ in self._roots[:3])
             raise UsageError(f"No photos in {named}. Folders are searched for {' '.join(sorted(SUFFIXES))} and .tar.")

@@ -80,7 +80,7 @@ class Run:
         if _HEADER not in (names := folder.names()) and (others := set(names) - _HARMLESS):
             raise UsageError(f"{folder} holds other files, such as {min(others)}. Give --out a new or empty folder.")
         with locked(folder):
-            if folder.read(_HEADER) is None:
+            if not (folder / "manifest").names():  # also where an earlier command stopped before listing anything
                 schema = base64.b64encode(carried.serialize()).decode()
                 folder.write(OUTPUT_MARKER, b"")
                 header = Header(identity=dict(identity), catalog=catalog, carried=schema)

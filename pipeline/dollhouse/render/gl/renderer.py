@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import moderngl
 import numpy as np
 
 from dollhouse.errors import DollhouseError
@@ -42,7 +43,10 @@ class GlRenderer:
             hypotheses.slots,
             np.c_[proxies.boxes.reshape(-1, 6), proxies.surfaces].astype(np.float32),
         ]
-        self._program = self._device.run(lambda context: context.compute_shader(source))
+        try:
+            self._program = self._device.run(lambda context: context.compute_shader(source))
+        except moderngl.Error as error:
+            raise DollhouseError(f"{self._device.name} refuses the shader ({error}). Use --renderer cpu.") from error
         self._buffers = self._device.run(
             lambda context: (
                 [context.buffer(array.tobytes()) for array in resident]
