@@ -138,7 +138,8 @@ def nearest_neighbours(training: Photos, test: Photos) -> dict[str, dict[str, fl
 
 def main(training_folder: Path, test_folder: Path, plot: Path) -> None:
     test, models = labelled(test_folder), Models.load(BUILT_IN_FOLDER)
-    print_table(ablations(test, models) | nearest_neighbours(labelled(training_folder), test))
+    print_table(ablations(test, models))
+    print_table(nearest_neighbours(labelled(training_folder), test))
     curves = by_catalog_size(test, models)
     print_table({name: dict(zip(map(str, SIZES), curve, strict=True)) for name, curve in curves.items()})
     plot.write_bytes(
