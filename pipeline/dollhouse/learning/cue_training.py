@@ -23,7 +23,7 @@ from dollhouse.scene.arrays import Array
 from dollhouse.scene.categories import Surface
 
 _ASPECTS = (4 / 3, 4 / 3, 4 / 3, 3 / 2, 3 / 2, 16 / 9, 1, 3 / 4)
-_PATCH_COUNTS = (192, 300, 300, 432, 432, 588)  # every preset's input size lies in this range
+_PATCH_COUNTS = (192, 300, 300, 300, 432)  # every preset's input size lies in this range
 _RENDERED_SHARE = 0.3
 _HEAD_RATE, _ADAPTER_RATE = 1.5e-3, 5e-4
 _ANCHORING = 1.0  # weight of keeping adapted features near the pretrained ones, which have seen far more of the world
