@@ -1,5 +1,6 @@
 """Where Dollhouse's own files live, and folders on anything that fsspec reaches."""
 
+import hashlib
 import os
 import uuid
 from collections.abc import Iterator
@@ -21,6 +22,11 @@ _LOCAL = fsspec.filesystem("file")
 
 SHIPPED = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parents[1] / "catalog"
 """The catalog, weights and samples: inside the package in a wheel, at the top of a checkout."""
+
+
+def short_hash(content: bytes) -> str:
+    """Twenty hexadecimal digits that stand for some content."""
+    return hashlib.sha256(content).hexdigest()[:20]
 
 
 def cache_folder() -> Path:

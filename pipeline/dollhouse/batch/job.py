@@ -1,6 +1,5 @@
 """A description of how to match, small enough to send with every task."""
 
-import hashlib
 import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -15,12 +14,11 @@ from dollhouse.cues.cues import RECORD, Cues
 from dollhouse.cues.devices import DeviceName
 from dollhouse.cues.weights import CUES_FILE, file_digest, trained_file
 from dollhouse.errors import DollhouseError
-from dollhouse.files import Folder
+from dollhouse.files import Folder, short_hash
 from dollhouse.matching.engine import Engine
 from dollhouse.matching.models import Models
 from dollhouse.matching.ranker import LAYOUT_FILE, RANKER_FILE
 from dollhouse.matching.settings import PRESETS, MatchSettings
-from dollhouse.photos.entries import Entry
 from dollhouse.render.choice import RendererName
 from dollhouse.scene.furnished import Scene
 from dollhouse.store.cue_store import SHARD_CAPACITY
@@ -63,19 +61,14 @@ class Job:
         """All that results depend on, by the name under which a difference is reported."""
         files = {"cue network": CUES_FILE, "gate": GATE_FILE, "layout model": LAYOUT_FILE, "ranker": RANKER_FILE}
         identity = self.settings.model_dump() | {name: file_digest(trained_file(file)) for name, file in files.items()}
-        identity |= {"catalog": engine.models.catalog.digest, "patches": PRESETS[self.settings.preset].patches}
+        identity["catalog"] = engine.models.catalog.digest
         searches = not (self.settings.exhaustive or self.settings.layout_only)
-        identity["ordering"] = _digest(engine.models.ordering.basis.tobytes()) if searches else None
-        identity["layouts"] = _digest(solved.boxes.tobytes()) if (solved := engine.models.solved) else None
-        identity["cues"] = f"{identity['cue network']} at {identity['patches']} patches"
+        identity["ordering"] = short_hash(engine.models.ordering.basis.tobytes()) if searches else None
+        identity["layouts"] = short_hash(solved.boxes.tobytes()) if (solved := engine.models.solved) else None
+        identity["cues"] = f"{identity['cue network']} at {PRESETS[self.settings.preset].patches} patches"
         if self.cues_from:
             identity["cues"] = Run.open(self.cues_from).header.identity["cues"]
-        del identity["patches"]
         return identity
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:20]
 
 
 @lru_cache(maxsize=1)
@@ -83,7 +76,7 @@ def client_engine(job: Job) -> Engine:
     """A job's catalog and models."""
     solved = None
     if job.layouts_from:
-        solved = SolvedLayouts.of(match[1:] for match in stored_matches(Run.open(job.layouts_from), _MOST_SOLVED))
+        solved = SolvedLayouts.of(_solved_photos(Run.open(job.layouts_from)))
     return Engine(Models.load(job.catalog_folder, job.renderer, solved), job.settings, job.device)
 
 
@@ -103,9 +96,9 @@ def worker_engine(job: Job) -> Engine:
     return engine
 
 
-def stored_matches(run: Run, most: int | None = None) -> Iterator[tuple[Entry, Cues, Scene]]:
+def _solved_photos(run: Run) -> Iterator[tuple[Cues, Scene]]:
     """A sample of a run's `ok` photos."""
     rows = lru_cache(maxsize=1)(lambda shard: {row["id"]: row for row in run.results(shard).to_pylist()})
-    for slot, entry in sample_entries(run, most):
+    for slot, entry in sample_entries(run, _MOST_SOLVED):
         if (record := run.cues.read(slot, entry.content or "", RECORD)) is not None:
-            yield entry, Cues(record), run.scene(rows(slot // SHARD_CAPACITY)[entry.id])
+            yield Cues(record), run.scene(rows(slot // SHARD_CAPACITY)[entry.id])

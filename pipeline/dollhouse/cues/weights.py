@@ -1,6 +1,5 @@
 """Finding the network's weights: the pretrained backbone, and the parts trained for Dollhouse."""
 
-import hashlib
 import os
 from pathlib import Path
 
@@ -8,7 +7,7 @@ import numpy as np
 from safetensors.numpy import load_file
 
 from dollhouse.errors import DollhouseError
-from dollhouse.files import SHIPPED
+from dollhouse.files import SHIPPED, short_hash
 from dollhouse.scene.arrays import Array
 
 BACKBONE, REVISION, BACKBONE_FILE = (
@@ -47,7 +46,7 @@ def trained_file(name: str) -> Path:
 
 def file_digest(path: Path) -> str:
     """A short hash of a file's content."""
-    return hashlib.sha256(path.read_bytes()).hexdigest()[:20]
+    return short_hash(path.read_bytes())
 
 
 def read_weights(path: Path) -> dict[str, Array]:

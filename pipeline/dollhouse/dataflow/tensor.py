@@ -1,6 +1,5 @@
 """The photo x viewpoint x hypothesis x feature tensor in Zarr: filled block by block, read as a Dask array."""
 
-import hashlib
 import itertools
 import json
 import shutil
@@ -18,7 +17,7 @@ from dollhouse.cues.cues import RECORD, Cues
 from dollhouse.dataflow.pool import Pool
 from dollhouse.dataflow.spreading import HYPOTHESES_PER_BLOCK
 from dollhouse.errors import DollhouseError, UsageError
-from dollhouse.files import Folder
+from dollhouse.files import Folder, short_hash
 from dollhouse.matching.ordering import handedness
 from dollhouse.matching.stages import viewpoints_for
 from dollhouse.matching.table_features import TABLE_FEATURES
@@ -81,7 +80,7 @@ class Tensor:
     def _create(self, shape: tuple[int, ...], shards: tuple[int, ...], entries: list[Entry]) -> None:
         identity = self.job.identity(client_engine(self.job))
         facts = [identity, self.viewpoints, self.features, [(entry.content, entry.focal_px) for entry in entries]]
-        fingerprint = hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:20]
+        fingerprint = short_hash(json.dumps(facts).encode())
         if self.folder.read("zarr.json"):
             if zarr.open_array(self.folder.location, mode="r").attrs["fingerprint"] != fingerprint:
                 raise UsageError(f"{self.folder} holds scores of other photos or another catalog. Move or delete it.")

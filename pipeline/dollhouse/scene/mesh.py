@@ -1,11 +1,11 @@
 """The shape of a piece of furniture."""
 
-import hashlib
 from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
 
+from dollhouse.files import short_hash
 from dollhouse.scene.arrays import Array, Vector, vector
 
 
@@ -41,4 +41,4 @@ class Mesh:
     @cached_property
     def digest(self) -> str:
         """A hash of the content, under which a run keeps this mesh."""
-        return hashlib.sha256(b"".join(array.tobytes() for array in self.arrays().values())).hexdigest()[:20]
+        return short_hash(b"".join(array.tobytes() for array in self.arrays().values()))

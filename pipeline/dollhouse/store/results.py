@@ -46,8 +46,6 @@ SCHEMA = pa.schema(
     }
 )
 
-STATUSES = ("ok", "rejected", "failed")
-
 
 def carried_names(carried: pa.Schema) -> dict[str, str]:
     """What each of a manifest's columns is called in the results."""
