@@ -7,12 +7,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from dollhouse.commands.build_catalog import build_catalog
     from dollhouse.commands.calibrate import calibrate
     from dollhouse.commands.doctor import doctor
     from dollhouse.commands.evaluate import evaluate
     from dollhouse.commands.export import export
     from dollhouse.commands.fetch import fetch
     from dollhouse.commands.generate_catalog import generate_catalog
+    from dollhouse.commands.label_catalog import label_catalog
     from dollhouse.commands.match import match
     from dollhouse.commands.matcher import Matcher
     from dollhouse.commands.order_catalog import order_catalog
@@ -32,12 +34,14 @@ __all__ = [
     "Surface",
     "UnreadablePhotoError",
     "UsageError",
+    "build_catalog",
     "calibrate",
     "doctor",
     "evaluate",
     "export",
     "fetch",
     "generate_catalog",
+    "label_catalog",
     "match",
     "order_catalog",
     "report",

@@ -13,6 +13,10 @@ class UnreadablePhotoError(DollhouseError):
     """A file or array does not hold a picture that can be decoded."""
 
 
+class UnusableModelError(DollhouseError):
+    """A 3D file cannot be read, or holds nothing that a catalog can use."""
+
+
 class NoRoomError(DollhouseError):
     """A photo is readable, but no room can be fitted to it."""
 

@@ -62,7 +62,7 @@ def locate(location: str) -> tuple[Any, str]:
     try:
         system = fsspec.filesystem(protocol, use_listings_cache=False) if protocol != "file" else _LOCAL
     except (ImportError, ValueError) as error:
-        remedy = 'Run `pip install "dollhouse[s3]"`.' if protocol == "s3" else f"fsspec says: {error}"
+        remedy = 'In the checkout, run `pip install ".[s3]"`.' if protocol == "s3" else f"fsspec says: {error}"
         raise UsageError(f"{protocol}:// locations cannot be opened here. {remedy}") from error
     return system, location if protocol == "file" else system._strip_protocol(location)
 

@@ -29,6 +29,11 @@ def kernel(function: _Function) -> _Function:
     return _compiled(function)
 
 
+def checked_kernel(function: _Function) -> _Function:
+    """For one that takes its indices from a user's file, and so must raise `IndexError` on a bad one."""
+    return _compiled(function, boundscheck=True)
+
+
 def shared_kernel(function: _Function) -> _Function:
     """For one that does not, so that calls to it need count no references."""
     return _compiled(function, _nrt=False)

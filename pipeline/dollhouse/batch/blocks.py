@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dollhouse.batch.job import Job, client_engine
+from dollhouse.batch.engines import client_engine
+from dollhouse.batch.job import Job
 from dollhouse.scene.arrays import Array
 
 

@@ -13,7 +13,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from dollhouse.batch.job import Job, client_engine, worker_engine
+from dollhouse.batch.engines import client_engine, worker_engine
+from dollhouse.batch.job import Job
 from dollhouse.batch.outcomes import Outcome, Task, failure, outcomes
 from dollhouse.render.interface import Renderer
 

@@ -15,7 +15,7 @@ from dollhouse.matching.engine import Engine
 from dollhouse.photos.decoding import decode
 from dollhouse.photos.entries import Entry, content_hash
 from dollhouse.scene.arrays import Array
-from dollhouse.scene.mesh import Mesh
+from dollhouse.scene.furnished import Placement
 from dollhouse.store.results import Row, match_fields
 from dollhouse.store.run import Run
 
@@ -29,7 +29,7 @@ class Outcome:
 
     row: Row = field(default_factory=dict)
     record: Array | None = None
-    meshes: list[Mesh] = field(default_factory=list)
+    objects: tuple[Placement, ...] = ()
     backends: list[str] = field(default_factory=list)
     seconds: dict[str, float] = field(default_factory=dict)
 
@@ -74,7 +74,7 @@ def outcomes(
                 cues = Cues(outcome.record)
                 outcome.row["width"], outcome.row["height"] = cues.photo_size
                 match = engine.match(cues, entry.focal_px)
-                outcome.row, outcome.meshes = match_fields(match), [item.mesh for item in match.scene.objects]
+                outcome.row, outcome.objects = match_fields(match), match.scene.objects
                 outcome.backends.append(f"renderer on {engine.models.renderer.description}")
         yield outcome
 

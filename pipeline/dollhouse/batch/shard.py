@@ -66,7 +66,7 @@ def update_shard(job: Job, matching: Matching, shard: Shard) -> Report:
         carried = {name: (entry.carried or {}).get(column) for column, name in names.items()}
         rows.append(results[i].row | own | carried | {"duplicate_of": duplicate_of})
 
-    run.keep_meshes(mesh for outcome in results.values() for mesh in outcome.meshes)
+    run.keep_shapes([item for outcome in results.values() for item in outcome.objects])
     records = [(entry.content, results[i].record if i in results else None) for i, entry in enumerate(shard.entries)]
     run.cues.write(shard.number, [(key, record) if key and record is not None else None for key, record in records])
     run.write_results(shard.number, rows)

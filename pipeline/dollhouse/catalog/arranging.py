@@ -9,8 +9,8 @@ from pydantic import BaseModel
 
 from dollhouse.catalog.assets import Asset
 from dollhouse.catalog.groups import GroupDrawer, Pose, Rule
-from dollhouse.catalog.rooms import ROOM_PIECE, Rooms
-from dollhouse.render.records import MOST_PIECES, starts_of
+from dollhouse.catalog.rooms import ROOM_PIECE, Furnished
+from dollhouse.render.records import MOST_PIECES
 from dollhouse.scene.arrays import Array
 
 _TRIES = 30  # places tried for a group before it is left out
@@ -27,22 +27,21 @@ class RoomType(BaseModel, frozen=True, extra="forbid"):
     groups: list[Rule]
 
 
-def generate_rooms(definitions: Path, assets: Sequence[Asset], seed: int, share: float = 1.0) -> Rooms:
-    """Furnish that `share` of the rooms which the definitions ask for."""
+def generate_rooms(definitions: Path, assets: Sequence[Asset], seed: int, share: float = 1.0) -> list[Furnished]:
+    """Furnish that `share` of the rooms which the definitions ask for, as far as the assets allow."""
     rng = np.random.default_rng(seed)
-    drawer = GroupDrawer(assets, rng)
-    types, sizes, rooms = [], [], []
+    drawer, rooms = GroupDrawer(assets, rng), []
     for name, table in tomllib.loads(definitions.read_text(encoding="utf-8")).items():
         recipe = RoomType(**table)
         for _ in range(round(recipe.count * share)):
-            pieces = np.empty(0, ROOM_PIECE)
-            while not len(pieces):
+            for _ in range(_TRIES):
                 size = rng.permutation([rng.uniform(*recipe.width), rng.uniform(*recipe.depth)]).round(2)
-                pieces = _furnish(recipe, size, drawer, rng)
-            types.append(name)
-            sizes.append(size)
-            rooms.append(pieces)
-    return Rooms(types, np.array(sizes, np.float32), starts_of([len(room) for room in rooms]), np.concatenate(rooms))
+                if len(pieces := _furnish(recipe, size, drawer, rng)):
+                    rooms.append(Furnished(name, size, pieces))
+                    break
+            else:
+                break
+    return rooms
 
 
 def _furnish(recipe: RoomType, size: Array, drawer: GroupDrawer, rng: np.random.Generator) -> Array:
@@ -50,15 +49,15 @@ def _furnish(recipe: RoomType, size: Array, drawer: GroupDrawer, rng: np.random.
     pieces: list[tuple[float, ...]] = []
     taken = walkways = np.empty((0, 2, 2))
     for rule in recipe.groups:
-        for _ in range(rng.binomial(rule.times, rule.chance)):
+        for _ in range(rng.binomial(rule.times, rule.chance) if drawer.can_draw(rule) else 0):
             for _ in range(_TRIES):
                 wall = 0 if not pieces else 2 if rule.stand == "facing" else int(rng.integers(4))
                 group = _stand(drawer.draw(rule), rule, wall, size, drawer.proxies.halves, rng)
-                outlines, walkway = _outlines(group, drawer.proxies.halves), _walkway(group[0], drawer.proxies.halves)
+                outlines, walkway = outlines_of(group, drawer.proxies.halves), _walkway(group[0], drawer.proxies.halves)
                 inside = (outlines[:, 0] >= -1e-6).all() and (np.r_[outlines, walkway][:, 1] <= size + 1e-6).all()
                 blocked = _meet(outlines, np.r_[taken, walkways]) or _meet(walkway, taken)
                 if inside and (walkway[:, 0] >= 0).all() and not blocked and len(pieces + group) <= MOST_PIECES:
-                    first, anchor = len(pieces), _anchor(outlines, size)
+                    first, anchor = len(pieces), anchor_of(outlines, size)
                     pieces += [(p.asset, p.parent + first * (p.parent >= 0), first, *p[2:], *anchor) for p in group]
                     taken, walkways = np.r_[taken, outlines], np.r_[walkways, walkway]
                     break
@@ -73,7 +72,7 @@ def _stand(
     """The group in the room's frame, its back to a wall; wall 0 is y_max, and they count counter-clockwise."""
     turn = np.radians(rule.turn) * rng.uniform(-1, 1)
     group = [pose.moved(0, 0, turn) for pose in group]
-    outlines = _outlines(group, halves)
+    outlines = outlines_of(group, halves)
     half_room = (size[::-1] if wall % 2 else size) / 2
     low, high = -half_room - outlines[:, 0].min(axis=0), half_room - outlines[:, 1].max(axis=0)
     along, back = rng.beta(2, 2), high[1] - rng.uniform(*rule.gap)
@@ -86,7 +85,7 @@ def _stand(
     return [pose.moved(x, back, 0).moved(size[0] / 2, size[1] / 2, wall * np.pi / 2) for pose in group]
 
 
-def _outlines(group: list[Pose], halves: Array) -> Array:
+def outlines_of(group: Sequence[Pose], halves: Array) -> Array:
     """(N, 2, 2) low and high corners of the axis-aligned rectangles around the pieces."""
     assets, _, x, y, _, yaw = np.array(group).T
     hx, hy, _ = halves[assets.astype(int)].T
@@ -99,14 +98,14 @@ def _walkway(leader: Pose, halves: Array) -> Array:
     """(1, 2, 2) corners of the rectangle that must stay free in front of a piece."""
     hx, hy, _ = halves[leader.asset]
     strip = Pose(0, -1, 0, -hy - _WALKWAY / 2, 0, 0).moved(leader.x, leader.y, leader.yaw)
-    return _outlines([strip], np.array([[0.7 * hx, _WALKWAY / 2, 0]]))
+    return outlines_of([strip], np.array([[0.7 * hx, _WALKWAY / 2, 0]]))
 
 
 def _meet(a: Array, b: Array) -> bool:
     return bool(((a[:, None, 0] < b[:, 1]) & (b[:, 0] < a[:, None, 1])).all(axis=-1).any())
 
 
-def _anchor(outlines: Array, size: Array) -> Array:
+def anchor_of(outlines: Array, size: Array) -> Array:
     """Per axis: 0 or 1 for a group at a wall, else the share of the free length that lies below it."""
     below, above = outlines[:, 0].min(axis=0), size - outlines[:, 1].max(axis=0)
     return np.where(np.minimum(below, above) < _CORNER, below > above, below / (below + above).clip(1e-6))

@@ -11,9 +11,12 @@ from dollhouse.scene.arrays import Array, Vector
 from dollhouse.scene.categories import CATEGORIES
 from dollhouse.scene.furnished import Placement
 from dollhouse.scene.mesh import Mesh
+from dollhouse.scene.product import Model, Product
 
-Mount = Literal["floor", "top", "wall"]
-"""What holds a piece up: the floor, the top of another piece, or a wall."""
+BUILT_IN = "built-in"
+
+Mount = Literal["floor", "top", "wall", "none"]
+"""What holds a piece up: the floor, the top of another piece, or a wall. A piece with "none" is never matched."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,20 +26,33 @@ class Asset:
     id: str
     category: str
     kind: str
-    """The family within the category, such as "office-chair"."""
+    """The family within the category, such as "office-chair"; for an imported piece, the nearest built-in one."""
     source: str
     mount: Mount
     mirror: str
-    """The id of the piece that replaces this one in a reflected room; its own, if it is symmetric."""
+    """The id of the piece that replaces this one in a reflected room; its own, if it has no mirror image."""
     mesh: Mesh
     proxy_boxes: Array
     """(K, 2, 3) float32 low and high corners, in the mesh's frame."""
     proxy_surfaces: Array
     """(K,) uint8 `Surface` values."""
+    product: Product = Product()
+    model: Model | None = None
+    doubt: float = 0.0
+    """From 0 to 1: how much of its category, size and front is a guess."""
+    notes: tuple[str, ...] = ()
+    """What was guessed, and why."""
 
     def place(self, name: str, center: Vector, yaw: float) -> Placement:
         """This piece standing in a room."""
-        return Placement(name, self.category, self.id, self.source, self.mesh, center, yaw)
+        return Placement(name, self.category, self.id, self.source, self.mesh, center, yaw, 1, self.product, self.model)
+
+
+def quarter_turned(points: Array, turns: int) -> Array:
+    """(..., 3) points turned about Z, exactly."""
+    for _ in range(turns % 4):
+        points = np.stack([-points[..., 1], points[..., 0], points[..., 2]], axis=-1)
+    return points
 
 
 def pack_proxies(assets: Sequence[Asset]) -> Proxies:

@@ -3,18 +3,18 @@
 import tomllib
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 from PIL import ImageColor
 from pydantic import BaseModel
 
-from dollhouse.catalog.assets import Asset, Mount
+from dollhouse.catalog.assets import BUILT_IN, Asset, Mount
 from dollhouse.catalog.shapes import BUILDERS
 from dollhouse.catalog.shapes.joinery import Joinery, Span
+from dollhouse.files import SHIPPED
 from dollhouse.scene.categories import SURFACE_OF
-
-BUILT_IN = "built-in"
 
 
 class Family(BaseModel, frozen=True, extra="forbid"):
@@ -42,6 +42,13 @@ def generate_furniture(definitions: Path, seed: int) -> list[Asset]:
         for kind, family in tables["family"].items()
         for asset in _members(kind, Family(**family), palette, np.random.default_rng([seed, zlib.crc32(kind.encode())]))
     ]
+
+
+@cache
+def families() -> dict[str, tuple[str, Mount]]:
+    """The category and the mount of each built-in family."""
+    tables = tomllib.loads((SHIPPED / "furniture.toml").read_text(encoding="utf-8"))["family"]
+    return {kind: (family["category"], family.get("mount", "floor")) for kind, family in tables.items()}
 
 
 def _members(

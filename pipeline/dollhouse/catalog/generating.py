@@ -5,6 +5,7 @@ from pathlib import Path
 from dollhouse.catalog.arranging import generate_rooms
 from dollhouse.catalog.catalog import Catalog
 from dollhouse.catalog.furniture import generate_furniture
+from dollhouse.catalog.rooms import Rooms
 from dollhouse.files import SHIPPED
 
 BUILT_IN_SEED = 0
@@ -16,4 +17,4 @@ def generate_catalog(definitions: Path = SHIPPED, seed: int = BUILT_IN_SEED, sha
     Another seed gives other pieces and other rooms, for training and testing on what the catalog does not hold.
     """
     assets = generate_furniture(definitions / "furniture.toml", seed)
-    return Catalog(assets, generate_rooms(definitions / "rooms.toml", assets, seed, share))
+    return Catalog(assets, Rooms.of(generate_rooms(definitions / "rooms.toml", assets, seed, share)))

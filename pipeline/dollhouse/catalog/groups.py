@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from dollhouse.catalog.assets import Asset, category_indices, pack_proxies
 from dollhouse.catalog.fitting import collide
+from dollhouse.catalog.furniture import families
 from dollhouse.render.records import PIECE
 from dollhouse.scene.arrays import Array
 
@@ -53,8 +54,14 @@ class GroupDrawer:
         self._rng = rng
         self._named: dict[str, list[int]] = {}
         for index, asset in enumerate(assets):
-            for name in {asset.category, asset.kind}:
+            for name in {asset.kind, *[asset.category] * (asset.mount == "floor")} if asset.mount != "none" else ():
                 self._named.setdefault(name, []).append(index)
+        for kind, (category, mount) in families().items():  # where a family has no member, its category serves
+            if like := [i for i, asset in enumerate(assets) if (asset.category, asset.mount) == (category, mount)]:
+                self._named.setdefault(kind, like if category != "other" else [])
+
+    def can_draw(self, rule: Rule) -> bool:
+        return any(map(self._named.get, rule.of))
 
     def draw(self, rule: Rule) -> list[Pose]:
         """The group's pieces, none passing through another, parents before children."""
@@ -64,13 +71,14 @@ class GroupDrawer:
         return group
 
     def _pick(self, rule: Rule) -> int:
-        options = self._named[rule.of[self._rng.integers(len(rule.of))]]
+        lots = [lot for lot in map(self._named.get, rule.of) if lot]
+        options = lots[self._rng.integers(len(lots))]
         return options[self._rng.integers(len(options))]
 
     def _accompany(self, group: list[Pose], parent: int, rule: Rule) -> None:
         host = group[parent]
         pairs: dict[tuple[str, ...], int] = {}  # the two nightstands of a bed are the same model
-        for companion in rule.companions:
+        for companion in filter(self.can_draw, rule.companions):
             for _ in range(self._rng.binomial(companion.times, companion.chance)):
                 for attempt in range(_DRAWS):
                     twin = None if attempt else pairs.get(tuple(companion.of))
@@ -80,7 +88,9 @@ class GroupDrawer:
                 for x, y, z, yaw in spots:
                     turn = np.radians(companion.turn) * self._rng.uniform(-1, 1)
                     pose = Pose(asset, parent, x, y, z, yaw + turn).moved(host.x, host.y, host.yaw)
-                    if not any(collide(self.proxies, self._categories, _record(pose), _record(o)) for o in group):
+                    if not any(
+                        collide(self.proxies, self._categories, piece_record(pose), piece_record(o)) for o in group
+                    ):
                         group.append(pose)
                         self._accompany(group, len(group) - 1, companion)
 
@@ -109,5 +119,6 @@ class GroupDrawer:
                         yield side * (host_x + hy + gap), 0.0, hz, -side * np.pi / 2
 
 
-def _record(pose: Pose) -> Array:
+def piece_record(pose: Pose) -> Array:
+    """A pose as the kernels read it."""
     return np.array([(pose.asset, pose.x, pose.y, pose.z, np.cos(pose.yaw), np.sin(pose.yaw))], PIECE)[0]

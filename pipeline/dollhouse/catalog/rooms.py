@@ -1,7 +1,8 @@
 """Catalog rooms, and the eight hypotheses that each becomes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from dollhouse.catalog.assets import Asset
 from dollhouse.render.records import SLOT, Hypotheses, starts_of
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.furnished import Placement
+from dollhouse.scene.product import Origin
 
 VARIANTS = 8
 """Hypothesis `8 r + v` is room `r` turned `v // 2` quarter turns, then, if `v` is odd, reflected in x."""
@@ -28,6 +30,15 @@ ROOM_PIECE = np.dtype(
 )
 
 
+class Furnished(NamedTuple):
+    """One room: its type, its width and depth, and ROOM_PIECE records."""
+
+    type: str
+    size: Array
+    pieces: Array
+    origin: Origin | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Rooms:
     """Furnished rooms end to end. Room `r` has pieces `starts[r]` to `starts[r + 1]`, the most important first."""
@@ -37,6 +48,18 @@ class Rooms:
     """(R, 2) float32 width and depth."""
     starts: Array
     pieces: Array
+    origins: list[Origin | None]
+    """None for a generated room."""
+
+    @classmethod
+    def of(cls, rooms: Sequence[Furnished]) -> Self:
+        sizes = np.array([room.size for room in rooms], np.float32).reshape(-1, 2)
+        starts = starts_of([len(room.pieces) for room in rooms])
+        pieces = np.concatenate([np.empty(0, ROOM_PIECE), *(room.pieces for room in rooms)])
+        return cls([room.type for room in rooms], sizes, starts, pieces, [room.origin for room in rooms])
+
+    def __iter__(self) -> Iterator[Furnished]:
+        return map(Furnished, self.types, self.sizes, np.split(self.pieces, self.starts[1:-1]), self.origins)
 
     def __len__(self) -> int:
         return len(self.types)

@@ -55,6 +55,13 @@ def show_status(status: "Status") -> None:
         echo(f"About {timedelta(seconds=round(status.seconds_left))} left")
 
 
+def show_some(heading: str, lines: list[str]) -> None:
+    for line in lines[:_MOST_REASONS]:
+        echo(f"{heading}: {line}")
+    if len(lines) > _MOST_REASONS:
+        echo(f"{heading}: {len(lines) - _MOST_REASONS:,} more")
+
+
 def show_figures(figures: Mapping[str, object]) -> None:
     for name, value in figures.items():
         echo(f"{name:<36} {value}")

@@ -1,14 +1,16 @@
 """Checks that several commands make on their arguments."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
 from dollhouse.errors import UsageError
 from dollhouse.files import OUTPUT_MARKER, SCRATCH, Folder, absolute
 from dollhouse.matching.settings import MatchSettings
+
+_Value = TypeVar("_Value")
 
 Progress = Callable[[int, int], None]
 """Is told how much is done, and how much there is in all."""
@@ -24,6 +26,17 @@ def checked_settings(**values: Any) -> MatchSettings:
     except ValidationError as error:
         problem = error.errors()[0]
         raise UsageError(f"{problem['loc'][0]} is {problem['input']!r}. {problem['msg']}.") from None
+
+
+def one_of(name: str, value: _Value, options: Sequence[object]) -> _Value:
+    if value not in options:
+        raise UsageError(f"{name} is {value!r}. Give one of {', '.join(str(option) for option in options if option)}.")
+    return value
+
+
+def listed(items: str | Path | Iterable[str | Path]) -> list[str]:
+    """One name, or several."""
+    return [str(items)] if isinstance(items, str | Path) else list(map(str, items))
 
 
 def located(location: str | Path | None) -> str | None:

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from dollhouse.batch.job import Job, client_engine
+from dollhouse.batch.engines import client_engine
+from dollhouse.batch.job import Job
 from dollhouse.cues.devices import open_network
 from dollhouse.dataflow.pool import Pool
 from dollhouse.errors import DollhouseError

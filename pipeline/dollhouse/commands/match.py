@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from dollhouse.batch.engines import client_engine
 from dollhouse.batch.isolation import isolated, unwatched, watched
-from dollhouse.batch.job import Job, client_engine
+from dollhouse.batch.job import Job
 from dollhouse.batch.shard import update_shard
-from dollhouse.commands.arguments import Progress, checked_settings, located, no_progress
+from dollhouse.commands.arguments import Progress, checked_settings, listed, located, no_progress
 from dollhouse.commands.status import Status, status_of
 from dollhouse.cues.cues import RECORD
 from dollhouse.cues.devices import DeviceName
@@ -68,7 +69,7 @@ def match(
         device,
         photo_timeout,
     )
-    pool, photos = Pool(workers, scheduler), Sources([sources] if isinstance(sources, str | Path) else sources)
+    pool, photos = Pool(workers, scheduler), Sources(listed(sources))
     identity = job.identity(client_engine(job))
     with Run.claim(out, identity, job.catalog, photos.carried()) as run, pool:
         manifest = Manifest(run)

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from dollhouse.batch.job import Job, client_engine
+from dollhouse.batch.engines import client_engine
+from dollhouse.batch.job import Job
 from dollhouse.commands.arguments import checked_settings, located
 from dollhouse.cues.cues import Cues
 from dollhouse.cues.devices import DeviceName

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from dollhouse.batch.job import Job, client_engine
+from dollhouse.batch.engines import client_engine
+from dollhouse.batch.job import Job
 from dollhouse.commands.arguments import Progress, located, no_progress, output_folder
 from dollhouse.dataflow.pool import Pool
 from dollhouse.dataflow.tensor import Tensor

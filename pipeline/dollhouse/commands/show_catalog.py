@@ -2,10 +2,11 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
+from dollhouse.catalog.assets import BUILT_IN
 from dollhouse.catalog.catalog import BUILT_IN_FOLDER, Catalog
-from dollhouse.files import Folder
+from dollhouse.files import SCRATCH, Folder, cache_folder
 
 
 class CatalogFacts(TypedDict):
@@ -13,18 +14,35 @@ class CatalogFacts(TypedDict):
 
     rooms: int
     assets: int
+    imported: int
+    stand_ins: int
     hypotheses: int
     room_types: dict[str, int]
     categories: dict[str, int]
+    page: NotRequired[str]
 
 
-def show_catalog(catalog: str | Path | None = None) -> CatalogFacts:
-    """Count the rooms and pieces of a catalog, by default the built-in one."""
-    loaded = Catalog.load(Folder.at(catalog) if catalog else BUILT_IN_FOLDER)
-    return CatalogFacts(
+def show_catalog(catalog: str | Path | None = None, *, page: bool = False) -> CatalogFacts:
+    """Count the rooms and pieces of a catalog, by default the built-in one.
+
+    With `page`, also write `page/index.html` in its folder; for the built-in one, in the cache.
+    """
+    loaded = Catalog.load(folder := Folder.at(catalog) if catalog else BUILT_IN_FOLDER)
+    facts = CatalogFacts(
         rooms=len(loaded.rooms),
         assets=len(loaded.assets),
+        imported=sum(asset.source != BUILT_IN for asset in loaded.assets),
+        stand_ins=sum(origin.stand_ins for origin in loaded.rooms.origins if origin),
         hypotheses=loaded.hypothesis_count,
         room_types=dict(Counter(loaded.rooms.types).most_common()),
         categories=dict(Counter(asset.category for asset in loaded.assets).most_common()),
     )
+    if page:
+        from dollhouse.drawing.catalog_page import catalog_page
+
+        (home := folder if catalog else Folder.at(cache_folder())).remove("page")
+        for name, content in catalog_page(loaded, str(catalog or BUILT_IN), facts):
+            (home / "page").write(name, content)
+        (home / "page").remove(SCRATCH)
+        facts["page"] = f"{home}/page/index.html"
+    return facts

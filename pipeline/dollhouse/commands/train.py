@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import save
 
-from dollhouse.batch.job import Job, client_engine
+from dollhouse.batch.engines import client_engine
+from dollhouse.batch.job import Job
 from dollhouse.cues.cues import Cues
 from dollhouse.cues.devices import open_network
 from dollhouse.cues.extraction import complete, prepare

@@ -12,8 +12,8 @@ _VIEWS_PER_CHUNK = 256
 
 
 def fit_ordering(gains: Any, client: Any) -> Ordering:
-    """From a (views, hypotheses) Dask array, by a randomised SVD that passes over it a few times."""
-    gains = gains.astype(np.float32).rechunk((_VIEWS_PER_CHUNK, -1))
+    """From a (views, hypotheses) Dask or NumPy array, by a randomised SVD that passes over it a few times."""
+    gains = dask.array.asarray(gains, name=False).rechunk((_VIEWS_PER_CHUNK, -1)).astype(np.float32)
     options = {"scheduler": client or "synchronous"}
     best = [dask.delayed(leaders)(block) for block in gains.to_delayed().ravel()]
     mean, variance, *best = dask.compute(gains.mean(axis=0), gains.var(axis=0).sum(), *best, **options)

@@ -12,7 +12,8 @@ import numpy as np
 import zarr
 
 from dollhouse.batch.blocks import Block, score_block
-from dollhouse.batch.job import Job, client_engine
+from dollhouse.batch.engines import client_engine
+from dollhouse.batch.job import Job
 from dollhouse.cues.cues import RECORD, Cues
 from dollhouse.dataflow.pool import Pool
 from dollhouse.dataflow.spreading import HYPOTHESES_PER_BLOCK

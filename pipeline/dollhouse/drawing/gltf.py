@@ -1,18 +1,22 @@
 """A scene as binary glTF."""
 
+from dataclasses import asdict
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import trimesh
 
+from dollhouse.catalog.importing.materials import by_material
+from dollhouse.catalog.importing.parts import FROM_Y_UP
+from dollhouse.drawing.detail import parts_of
 from dollhouse.scene.arrays import Array
-from dollhouse.scene.camera import Camera, turn_about_z
+from dollhouse.scene.camera import turn_about_z
 from dollhouse.scene.furnished import Scene
 from dollhouse.scene.mesh import Mesh
 from dollhouse.scene.room import FACES, INWARD_NORMALS, Room
 
-_Y_UP = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0.0]])
+_Y_UP = FROM_Y_UP.T
 _SMOOTH = np.cos(np.radians(50))  # faces that meet more gently than this are shaded as one curved surface
 _FACE_COLORS = np.array([[232, 228, 220]] * 4 + [[196, 170, 136], [245, 245, 245]])
 
@@ -30,23 +34,30 @@ def to_glb(scene: Scene) -> bytes:
     for item in scene.objects:
         pose = _pose(_Y_UP @ turn_about_z(item.yaw) @ _Y_UP.T, np.array(item.center))
         metadata = {"category": item.category, "asset": item.asset, "source": item.source}
-        model.add_geometry(_shaded(item.mesh), item.name, item.name, transform=pose, metadata=metadata)
+        metadata |= {key: value for key, value in asdict(item.product).items() if value}
+        if item.model is None:
+            model.add_geometry(_shaded(item.mesh), item.name, item.name, transform=pose, metadata=metadata)
+            continue
+        model.graph.update(item.name, matrix=pose, metadata=metadata)
+        for number, part in enumerate(by_material(parts_of(item.model, item.mesh))):
+            model.add_geometry(part, f"{item.name}.{number}", f"{item.name}.{number}", item.name)
     model.graph.update("camera", matrix=_pose(_Y_UP @ scene.camera.rotation.T * (1, -1, -1), scene.camera.position))
-    return model.export(
-        file_type="glb", include_normals=True, tree_postprocessor=lambda tree: _finish(tree, scene.camera)
-    )
+    return model.export(file_type="glb", tree_postprocessor=lambda tree: _finish(tree, scene))
 
 
 def _pose(rotation: Array, position: Array) -> Array:
     return np.r_[np.c_[rotation, _Y_UP @ position], [[0, 0, 0, 1]]]
 
 
-def _finish(tree: dict[str, Any], camera: Camera) -> None:
-    """Add what trimesh leaves out: a matt material under the vertex colours, and the lens."""
-    tree["materials"] = [{"name": "matt", "pbrMetallicRoughness": {"metallicFactor": 0, "roughnessFactor": 0.85}}]
+def _finish(tree: dict[str, Any], scene: Scene) -> None:
+    """Add what trimesh leaves out: a matt material under the vertex colours, the credits, and the lens."""
+    camera, materials = scene.camera, tree.setdefault("materials", [])
+    materials.append({"name": "matt", "pbrMetallicRoughness": {"metallicFactor": 0, "roughnessFactor": 0.85}})
+    if credits := sorted({f"{item.asset}: {item.product.credit}" for item in scene.objects if item.product.credit}):
+        tree["asset"]["copyright"] = "\n".join(credits)
     for mesh in tree["meshes"]:
         for primitive in mesh["primitives"]:
-            primitive["material"] = 0
+            primitive.setdefault("material", len(materials) - 1)
     lens = {"yfov": 2 * np.arctan(camera.height / 2 / camera.focal_px), "aspectRatio": camera.width / camera.height}
     extras = {"principal_point": list(camera.principal_point)}  # glTF has no shifted lens
     tree["cameras"] = [{"type": "perspective", "perspective": lens | {"znear": 0.05}, "extras": extras}]

@@ -6,6 +6,7 @@ from PIL import ImageColor
 
 from dollhouse.drawing.palette import COLOR_OF
 from dollhouse.render.cpu import draw
+from dollhouse.render.interface import Buffers
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.furnished import Scene
 from dollhouse.scene.room import FACES
@@ -15,12 +16,17 @@ _LIGHT = np.array([0.35, -0.75, -0.56])  # camera frame: from above and a little
 _ROOM_LINES = (0, 230, 200)
 
 
+def lighting(buffers: Buffers) -> Array:
+    """(faces, 1): how squarely each face is lit, from -1 to 1."""
+    return (buffers.face_normals() @ _LIGHT)[:, None]
+
+
 def overlay(scene: Scene, pixels: Array) -> Array:
     """Shaded pieces in their categories' colours, and the room's edges, over RGB pixels of any size."""
     rows, columns = pixels.shape[:2]
     buffers = draw(scene, columns, rows)
     colors = np.array([(0, 0, 0)] * len(FACES) + [ImageColor.getrgb(COLOR_OF[item.category]) for item in scene.objects])
-    light = (buffers.face_normals() @ _LIGHT)[:, None]
+    light = lighting(buffers)
     shades = (colors[buffers.face_instances()] * (0.7 + 0.4 * light) + 60 * light.clip(0)).clip(0, 255).astype(np.uint8)
     instances = buffers.instances.astype(np.uint8)
     tinted = cv2.addWeighted(shades.take(buffers.faces, 0), _OPACITY, pixels, 1 - _OPACITY, 0)

@@ -23,5 +23,7 @@ def write_cards(location: str, task: tuple[int, list[Entry]]) -> list[Row]:
             pictures = {"photo": pixels, "overlay": overlay(scene, pixels)}
             for name, picture in (pictures | {"depth": false_color(maps.depth), "normals": maps.normals}).items():
                 run.folder.write(f"report/pictures/{entry.id}-{name}.jpg", encode(picture, ".jpg"))
-            run.folder.write(f"report/pictures/{entry.id}-plan.svg", floor_plan(scene).encode())
+            run.folder.write(
+                f"report/pictures/{entry.id}-plan.svg", floor_plan(scene.room, scene.objects, scene.camera).encode()
+            )
     return [rows[entry.id] for entry in task[1]]

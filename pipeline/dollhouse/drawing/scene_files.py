@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 
+from dollhouse.drawing.detail import detailed
 from dollhouse.drawing.floor_plan import floor_plan
 from dollhouse.drawing.gltf import to_glb
 from dollhouse.drawing.maps import draw_maps, encode
@@ -29,6 +30,7 @@ _IN_JSON = (
     "camera",
     "room",
     "objects",
+    "origin",
 )
 
 
@@ -46,10 +48,10 @@ def backdrop(entry: Entry, scene: Scene, area: int) -> tuple[Array, bool]:
 def scene_files(row: Row, scene: Scene, entry: Entry, draw: Draw) -> tuple[dict[str, bytes], bool]:
     """What `export` writes, by file name with `scene.json` last, and whether the photo was found for the overlay."""
     pixels, found = backdrop(entry, scene, _OVERLAY_AREA)
-    maps = draw_maps(scene, row["width"], row["height"], draw)
+    maps = draw_maps(shown := detailed(scene), row["width"], row["height"], draw)
     return {f"{name}.png": encode(image, ".png") for name, image in maps._asdict().items()} | {
-        "overlay.jpg": encode(overlay(scene, pixels), ".jpg"),
-        "floorplan.svg": floor_plan(scene).encode(),
+        "overlay.jpg": encode(overlay(shown, pixels), ".jpg"),
+        "floorplan.svg": floor_plan(scene.room, scene.objects, scene.camera).encode(),
         "scene.glb": to_glb(scene),
         "scene.json": json.dumps({key: row[key] for key in _IN_JSON}, indent=1).encode(),
     }, found

@@ -19,7 +19,7 @@ def path_trace(scene: Scene, rng: np.random.Generator) -> Array:
     try:
         import mitsuba
     except ImportError as error:
-        raise missing_extra("Path tracing", "mitsuba") from error
+        raise missing_extra("Path tracing", "insert") from error
     mitsuba.set_variant("scalar_rgb")
     size, camera = np.array(scene.room.max), scene.camera
     parts: list[Any] = []

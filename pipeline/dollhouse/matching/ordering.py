@@ -19,7 +19,6 @@ from dollhouse.scene.arrays import Array
 from dollhouse.scene.room import Viewpoint
 from dollhouse.store.packing import pack_arrays, unpack_arrays
 
-_FILE = "ordering.npz"
 RANK = 96
 _LEADERS = 1024  # hypotheses per view that the greedy sequence considers
 _SEQUENCE_LENGTH = 1024
@@ -46,19 +45,20 @@ class Ordering:
         return np.ascontiguousarray(self.basis.T)
 
     def save(self, folder: Folder, catalog: Catalog) -> None:
-        """Store the basis in eight bits, with the digest of the catalog that it describes."""
+        """Store the basis in eight bits, in a file named by the catalog that it describes."""
         steps = np.abs(self.basis).max(axis=1, keepdims=True).clip(1e-12) / 127
         arrays = asdict(self) | {"basis": np.round(self.basis / steps).astype(np.int8), "steps": steps}
-        folder.write(_FILE, pack_arrays(arrays | {"catalog": catalog.digest}))
+        folder.write(catalog.ordering_file, pack_arrays(arrays))
 
     @classmethod
     def load(cls, folder: Folder, catalog: Catalog) -> Self:
         """The ordering in a catalog's folder. One made for other contents is never used."""
-        if (content := folder.read(_FILE)) and (file := unpack_arrays(content))["catalog"] == catalog.digest:
+        if content := folder.read(catalog.ordering_file):
+            file = unpack_arrays(content)
             return cls(file["sequence"], file["mean"], file["basis"] * file["steps"], float(file["noise"]))
         raise UsageError(
-            f"The catalog {folder} has no ordering for its present contents. Match with --exhaustive, "
-            "then run `dollhouse catalog order` on that run."
+            f"The catalog {folder} has no ordering for its present contents. Build it again, or run "
+            "`dollhouse catalog order RUN --catalog DIR`."
         )
 
 

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from dollhouse.catalog.rooms import VARIANTS
 from dollhouse.cues.cues import Cues
 from dollhouse.matching.confidence import signs
 from dollhouse.matching.finishing import publish
@@ -47,7 +48,9 @@ def match_cues(cues: Cues, models: Models, settings: MatchSettings) -> Match:
     empty = judge(Candidate(best.candidate.viewpoint, _NO_PIECES))
     best = max(empty, best, key=lambda verdict: verdict.score)
     confidence = models.ranker.confidence_from(signs(best.comparison))
-    return Match(publish(best.comparison.buffers, cues), cues.room_type, best.score, empty.score, confidence, renders)
+    origin = None if best is empty else models.catalog.rooms.origins[best.candidate.room]
+    scene = publish(best.comparison.buffers, cues)
+    return Match(scene, cues.room_type, best.score, empty.score, confidence, renders, origin)
 
 
 def viewpoints_for(cues: Cues, models: Models, settings: MatchSettings) -> list[Viewpoint]:
@@ -76,5 +79,5 @@ def shortlist(scored: Scored, viewpoints: Sequence[Viewpoint], models: Models, c
         rank -= _REPEAT * (leaders.viewpoints == number) + (leaders.hypotheses == hypothesis)
         viewpoint = viewpoints[number]
         pieces = furnish(models.catalog.hypotheses, hypothesis, pack_views([viewpoint], *COARSE_GRID)[0])
-        candidates.append(Candidate(viewpoint, pieces, viewpoint.prior))
+        candidates.append(Candidate(viewpoint, pieces, viewpoint.prior, int(hypothesis) // VARIANTS))
     return candidates

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from dollhouse.errors import UnreadablePhotoError
 from dollhouse.files import locate
+from dollhouse.walking import stamp_of
 
 MOST_BYTES = 600_000_000
 
@@ -45,12 +46,6 @@ class Entry(NamedTuple):
         except (FileNotFoundError, PermissionError, NotADirectoryError) as error:
             cause = "Permission is denied" if isinstance(error, PermissionError) else "There is no such file"
             raise UnreadablePhotoError(f"{cause}. Check the path.") from error
-
-
-def stamp_of(info: Mapping[str, Any]) -> str:
-    """From what fsspec says about a file; each file system has its own name for the version."""
-    version = info.get("mtime") or info.get("ETag") or info.get("etag") or info.get("generation") or ""
-    return f"{info['size'] or 0}:{version}"
 
 
 def _size(stamp: str | None) -> int:

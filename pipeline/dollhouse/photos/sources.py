@@ -13,10 +13,12 @@ from typing import Any
 import pyarrow as pa
 
 from dollhouse.errors import UsageError
-from dollhouse.files import OUTPUT_MARKER, absolute, locate
+from dollhouse.files import absolute, locate
 from dollhouse.photos.decoding import SUFFIXES
-from dollhouse.photos.entries import Entry, stamp_of
-from dollhouse.photos.manifests import MANIFEST_SUFFIXES, carried_columns, manifest_entries
+from dollhouse.photos.entries import Entry
+from dollhouse.photos.manifests import carried_columns, manifest_entries
+from dollhouse.tables import TABLE_SUFFIXES
+from dollhouse.walking import files_below, stamp_of
 
 
 class Sources:
@@ -63,7 +65,7 @@ def _expand(source: str) -> Sequence[tuple[str, str, dict[str, Any]]]:
     if not glob.has_magic(source):
         raise UsageError(f"{source} does not exist. Name a photo, folder, glob, tar shard or manifest.")
     folder, scheme = posixpath.dirname(re.split(r"[*?[]", source)[0]), source.removesuffix(path)
-    wanted = (*SUFFIXES, *MANIFEST_SUFFIXES, ".tar")
+    wanted = (*SUFFIXES, *TABLE_SUFFIXES, ".tar")
     found = [
         (scheme + match, folder, info)
         for match, info in sorted(system.glob(path, detail=True).items())
@@ -79,53 +81,17 @@ def _is_folder(info: dict[str, Any]) -> bool:
 
 
 def _is_manifest(location: str, info: dict[str, Any]) -> bool:
-    return location.lower().endswith(MANIFEST_SUFFIXES) and not _is_folder(info)
+    return location.lower().endswith(TABLE_SUFFIXES) and not _is_folder(info)
 
 
 def _entries(location: str, folder: str, info: dict[str, Any]) -> Iterator[Entry]:
     if _is_manifest(location, info):
         yield from manifest_entries(location)
         return
-    for path, stamp in _files_below(location, set()) if _is_folder(info) else [(location, stamp_of(info))]:
+    for path, stamp in files_below(location, (*SUFFIXES, ".tar")) if _is_folder(info) else [(location, stamp_of(info))]:
         text = os.fsencode(path).decode(errors="backslashreplace")
         name = posixpath.splitext(text.removeprefix(folder).lstrip("/"))[0]
         yield from _members(path, name, stamp) if path.lower().endswith(".tar") else [Entry(text, name, stamp)]
-
-
-def _files_below(folder: str, visited: set[str]) -> Iterator[tuple[str, str | None]]:
-    """Hidden files are passed over: macOS leaves a `._` twin beside each photo on a shared disk."""
-    listing = _list(folder)
-    if (real := os.path.realpath(folder)) in visited or (visited and OUTPUT_MARKER in listing):
-        return
-    visited.add(real)
-    wanted = (*SUFFIXES, ".tar")
-    for name in sorted(listing):
-        is_folder, stamp = listing[name]
-        if is_folder and not name.startswith("."):
-            yield from _files_below(f"{folder}/{name}", visited)
-        elif not name.startswith(".") and name.lower().endswith(wanted):
-            yield f"{folder}/{name}", stamp
-
-
-def _list(folder: str) -> dict[str, tuple[bool, str | None]]:
-    """By name: whether it is a folder, and its stamp."""
-    system, path = locate(folder)
-    try:
-        if "://" not in folder:  # fsspec would hold a dictionary for each of a million files
-            with os.scandir(path) as items:
-                return {item.name: (item.is_dir(), _local_stamp(item)) for item in items}
-        infos = [info for info in system.ls(path, detail=True) if info["name"].rstrip("/") != path]
-        return {posixpath.basename(info["name"].rstrip("/")): (_is_folder(info), stamp_of(info)) for info in infos}
-    except PermissionError as error:
-        raise UsageError(f"{folder} may not be listed. Fix its permissions, or name other folders.") from error
-
-
-def _local_stamp(item: os.DirEntry[str]) -> str | None:
-    try:
-        status = item.stat()
-    except OSError:  # a dead link, which becomes a failed row
-        return None
-    return stamp_of({"size": status.st_size, "mtime": status.st_mtime})
 
 
 def _members(archive: str, name: str, stamp: str | None) -> Iterator[Entry]:

@@ -61,4 +61,7 @@ SURFACE_OF = {
 
 CATEGORIES = tuple(SURFACE_OF)
 
+CARRIERS = {"table", "coffee_table", "side_table", "desk", "nightstand", "dresser", "cabinet", "counter", "tv_stand"}
+"""The categories that other pieces may stand on."""
+
 ROOM_TYPES = ("bedroom", "living_room", "dining_room", "office", "kitchen", "bathroom", "other")

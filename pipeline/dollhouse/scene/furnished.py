@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from dollhouse.scene.arrays import Array, Vector
 from dollhouse.scene.camera import Camera, turn_about_z
 from dollhouse.scene.mesh import Mesh
+from dollhouse.scene.product import Model, Origin, Product
 from dollhouse.scene.room import Room
 
 
@@ -22,6 +23,9 @@ class Placement:
     """Radians counter-clockwise; at 0 the front faces -Y."""
     visible: float = 1.0
     """The share of the piece's outline that is inside the photo and not hidden by other pieces."""
+    product: Product = Product()
+    model: Model | None = None
+    """The full detail of an imported piece, whose `mesh` is a simplified one."""
 
     @property
     def size(self) -> Vector:
@@ -54,3 +58,5 @@ class Match:
     confidence: float
     renders: int
     """Hypothesis-viewpoint pairs scored before refinement."""
+    origin: Origin | None = None
+    """Of the catalog room that the scene began as; None for a generated one."""

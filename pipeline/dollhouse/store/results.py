@@ -1,15 +1,18 @@
 """The rows of `RUN/results/`."""
 
 from collections.abc import Callable
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from dollhouse.files import Folder
 from dollhouse.scene.arrays import vector
 from dollhouse.scene.camera import Camera
 from dollhouse.scene.furnished import Match, Placement, Scene
 from dollhouse.scene.mesh import Mesh
+from dollhouse.scene.product import Model, Product
 from dollhouse.scene.room import Room
 
 Row = dict[str, Any]
@@ -17,6 +20,10 @@ Row = dict[str, Any]
 _TEXT, _NUMBER = pa.string(), pa.float64()
 _NUMBERS = pa.list_(_NUMBER)
 
+_WORDS = ("name", "category", "asset", "source")
+_PRODUCT = ("title", "product_id", "credit")
+
+ORIGIN = pa.struct({"source": _TEXT, "columns": pa.map_(_TEXT, _TEXT), "stand_ins": pa.int32()})
 SCHEMA = pa.schema(
     {
         "id": _TEXT,
@@ -33,14 +40,17 @@ SCHEMA = pa.schema(
         "room": pa.struct({"min": _NUMBERS, "max": _NUMBERS, "seen": pa.list_(_TEXT)}),
         "objects": pa.list_(
             pa.struct(
-                dict.fromkeys(("name", "category", "asset", "source"), _TEXT)
-                | {"center": _NUMBERS, "size": _NUMBERS, "yaw": _NUMBER, "visible": _NUMBER, "mesh": _TEXT}
+                dict.fromkeys(_WORDS, _TEXT)
+                | {"center": _NUMBERS, "size": _NUMBERS, "yaw": _NUMBER, "visible": _NUMBER}
+                | dict.fromkeys(_PRODUCT, _TEXT)
+                | {"alternatives": pa.list_(_TEXT), "mesh": _TEXT, "model": _TEXT, "model_turns": pa.int8()}
             )
         ),
         "score": _NUMBER,
         "empty_score": _NUMBER,
         "confidence": _NUMBER,
         "renders": pa.int64(),
+        "origin": ORIGIN,
         "duplicate_of": _TEXT,
         "digest": _TEXT,
     }
@@ -72,9 +82,11 @@ def scene_fields(scene: Scene) -> Row:
         },
         "room": {"min": list(room.min), "max": list(room.max), "seen": list(room.seen)},
         "objects": [
-            {key: getattr(item, key) for key in ("name", "category", "asset", "source")}
+            {key: getattr(item, key) for key in _WORDS}
             | {"center": list(item.center), "size": list(item.size), "yaw": item.yaw, "visible": item.visible}
-            | {"mesh": item.mesh.digest}
+            | {key: getattr(item.product, key) for key in _PRODUCT}
+            | {"alternatives": list(item.product.alternatives), "mesh": item.mesh.digest}
+            | {"model": item.model and item.model.digest, "model_turns": item.model and item.model.turns}
             for item in scene.objects
         ],
     }
@@ -83,11 +95,11 @@ def scene_fields(scene: Scene) -> Row:
 def match_fields(match: Match) -> Row:
     """The columns that a match fills."""
     figures = {key: getattr(match, key) for key in ("room_type", "score", "empty_score", "confidence", "renders")}
-    return {"status": "ok", **scene_fields(match.scene), **figures}
+    return {"status": "ok", **scene_fields(match.scene), **figures, "origin": match.origin and asdict(match.origin)}
 
 
-def scene_from(row: Row, mesh: Callable[[str], Mesh]) -> Scene:
-    """The scene of an `ok` row, given a way to find a mesh by its hash."""
+def scene_from(row: Row, mesh: Callable[[str], Mesh], models: Folder) -> Scene:
+    """The scene of an `ok` row, given a way to find a mesh by its hash, and the folder of GLB files."""
     camera, room = row["camera"], row["room"]
     x, y = camera["principal_point"]
     pose = np.array(camera["rotation"]), np.array(camera["position"])
@@ -96,9 +108,11 @@ def scene_from(row: Row, mesh: Callable[[str], Mesh]) -> Scene:
         Room(vector(room["min"]), vector(room["max"]), tuple(room["seen"])),
         tuple(
             Placement(
-                **{key: item[key] for key in ("name", "category", "asset", "source", "yaw", "visible")},
+                **{key: item[key] for key in (*_WORDS, "yaw", "visible")},
                 mesh=mesh(item["mesh"]),
                 center=vector(item["center"]),
+                product=Product(**{key: item[key] for key in _PRODUCT}, alternatives=tuple(item["alternatives"])),
+                model=item["model"] and Model(models, item["model"], item["model_turns"]),
             )
             for item in row["objects"]
         ),

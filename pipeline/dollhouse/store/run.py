@@ -2,7 +2,7 @@
 
 import base64
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from dollhouse.errors import DollhouseError, UsageError
 from dollhouse.files import OUTPUT_MARKER, SCRATCH, Folder
-from dollhouse.scene.furnished import Scene
+from dollhouse.scene.furnished import Placement, Scene
 from dollhouse.scene.mesh import Mesh
 from dollhouse.store.cue_store import CueStore
 from dollhouse.store.locking import LOCK_FILE, locked
@@ -22,7 +22,7 @@ from dollhouse.store.results import SCHEMA, Row, carried_names, scene_from
 
 FORMAT_VERSION = 1
 
-_HEADER = "run.json"
+HEADER = "run.json"
 _HARMLESS = {LOCK_FILE, SCRATCH, OUTPUT_MARKER, ".DS_Store"}
 
 
@@ -62,8 +62,8 @@ class Run:
     def open(cls, location: str | Path) -> Self:
         """An existing run."""
         folder = Folder.at(location)
-        if (text := folder.read(_HEADER)) is None:
-            raise UsageError(f"{folder} is not a run: it has no {_HEADER}. Name the --out folder of `dollhouse match`.")
+        if (text := folder.read(HEADER)) is None:
+            raise UsageError(f"{folder} is not a run: it has no {HEADER}. Name the --out folder of `dollhouse match`.")
         if json.loads(text)["format_version"] > FORMAT_VERSION:
             raise DollhouseError(f"The run {folder} was written by a newer Dollhouse. Upgrade to open it.")
         return cls(folder, Header.model_validate_json(text))
@@ -77,14 +77,14 @@ class Run:
         folder = Folder.at(location)
         if folder.local and folder.local.is_file():
             raise UsageError(f"{folder} is a file. Give --out a new or empty folder.")
-        if _HEADER not in (names := folder.names()) and (others := set(names) - _HARMLESS):
+        if HEADER not in (names := folder.names()) and (others := set(names) - _HARMLESS):
             raise UsageError(f"{folder} holds other files, such as {min(others)}. Give --out a new or empty folder.")
         with locked(folder):
             if not (folder / "manifest").names():  # also where an earlier command stopped before listing anything
                 schema = base64.b64encode(carried.serialize()).decode()
                 folder.write(OUTPUT_MARKER, b"")
                 header = Header(identity=dict(identity), catalog=catalog, carried=schema)
-                folder.write(_HEADER, header.model_dump_json(indent=1).encode())
+                folder.write(HEADER, header.model_dump_json(indent=1).encode())
             run = cls.open(location)
             run._check(identity, carried)
             folder.remove(SCRATCH)
@@ -139,11 +139,14 @@ class Run:
     def write_results(self, shard: int, rows: list[Row]) -> None:
         self.folder.write(f"results/{shard:06}.parquet", pack_table(pa.Table.from_pylist(rows, self.schema)))
 
-    def keep_meshes(self, meshes: Iterable[Mesh]) -> None:
-        """Store those that the run does not have yet."""
-        if wanted := {f"{mesh.digest}.npz": mesh for mesh in meshes}:
-            for name in wanted.keys() - set((self.folder / "meshes").names()):
-                self.folder.write(f"meshes/{name}", pack_arrays(wanted[name].arrays()))
+    def keep_shapes(self, objects: Sequence[Placement]) -> None:
+        """Store the meshes and models that the run does not have yet."""
+        kept = set((self.folder / "meshes").names()) if objects else set()
+        for name, mesh in {f"{item.mesh.digest}.npz": item.mesh for item in objects}.items():
+            if name not in kept:
+                self.folder.write(f"meshes/{name}", pack_arrays(mesh.arrays()))
+        for model in {item.model for item in objects if item.model and item.model.file not in kept}:
+            self.folder.write(f"meshes/{model.file}", model.read())
 
     def mesh(self, digest: str) -> Mesh:
         if digest not in self._meshes:
@@ -152,4 +155,4 @@ class Run:
 
     def scene(self, row: Row) -> Scene:
         """The scene of an `ok` row, with the meshes that it was matched with."""
-        return scene_from(row, self.mesh)
+        return scene_from(row, self.mesh, self.folder / "meshes")

@@ -1,7 +1,7 @@
 """Picking photos out of a run."""
 
 import posixpath
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +12,7 @@ from dollhouse.files import absolute
 from dollhouse.photos.entries import Entry
 from dollhouse.store.cue_store import SHARD_CAPACITY
 from dollhouse.store.manifest import Manifest
+from dollhouse.store.results import Row
 from dollhouse.store.run import Run
 
 
@@ -46,6 +47,12 @@ def entries_by_id(run: Run, photos: pa.Table) -> dict[str, tuple[int, Entry]]:
         for position, entry in enumerate(entries)
         if entry.id in wanted
     }
+
+
+def rows_of(run: Run, photos: pa.Table) -> Iterator[Row]:
+    """The whole rows of a table's rows, which have `id` and `shard`, in the order of their shards."""
+    for group in photos.group_by("shard").aggregate([("id", "list")]).sort_by("shard").to_pylist():
+        yield from run.results(group["shard"]).filter(pc.field("id").isin(group["id_list"])).to_pylist()
 
 
 def sample_entries(run: Run, count: int | None) -> list[tuple[int, Entry]]:

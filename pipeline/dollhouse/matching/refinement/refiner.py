@@ -34,6 +34,8 @@ class Candidate(NamedTuple):
     pieces: Array
     prior: float = 0.0
     """What the plausibility of the viewpoint and the pieces adds to the score."""
+    room: int = -1
+    """The catalog room that it began as."""
 
 
 @dataclass(frozen=True)
@@ -97,7 +99,7 @@ class _Racer:
     """A draft, with working space, and the viewpoint that it began from."""
 
     def __init__(self, start: Candidate, stiffness: float) -> None:
-        self._viewpoint, self.objective = start.viewpoint, 0.0
+        self._viewpoint, self._room, self.objective = start.viewpoint, start.room, 0.0
         self.drafts = np.zeros(2, DRAFT)
         draft = self.drafts[0]
         draft["stiffness"] = stiffness
@@ -121,4 +123,4 @@ class _Racer:
         room = replace(old.room, min=vector(view["bounds"][::2]), max=vector(view["bounds"][1::2]))
         camera = replace(old.camera, position=view["eye"].astype(float))
         viewpoint = replace(old, camera=camera, room=room, depth_scale=float(view["depth_scale"]))
-        return Candidate(viewpoint, draft["pieces"][: draft["count"]].copy(), self.objective - score)
+        return Candidate(viewpoint, draft["pieces"][: draft["count"]].copy(), self.objective - score, self._room)

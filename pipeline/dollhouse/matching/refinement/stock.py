@@ -1,17 +1,19 @@
 """What refinement knows about a catalog's pieces."""
 
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
+from scipy.spatial import KDTree
 
+from dollhouse.catalog.assets import Mount
 from dollhouse.catalog.catalog import Catalog
 from dollhouse.catalog.cooccurrence import Cooccurrence
 from dollhouse.matching.table_features import ARE_KIN
 from dollhouse.render.records import Proxies, Triangles
 from dollhouse.scene.arrays import Array
-from dollhouse.scene.categories import SURFACE_OF, Surface
+from dollhouse.scene.categories import CARRIERS, SURFACE_OF, Surface
 
-ON_FLOOR, ON_TOP, ON_WALL = range(3)
+ON_FLOOR, ON_TOP, ON_WALL, UNPLACED = range(4)
 
 TRAITS = np.dtype(
     [
@@ -23,9 +25,9 @@ TRAITS = np.dtype(
     ]
 )
 
-_CARRIERS = {"table", "coffee_table", "side_table", "desk", "nightstand", "dresser", "cabinet", "counter", "tv_stand"}
 _SIMILAR = 24
-_LOTS = 512
+_OTHER_CLASS = 0.15  # counts as this much difference in log size
+_LOTS = 2048
 
 
 class Stock(NamedTuple):
@@ -44,22 +46,19 @@ def take_stock(catalog: Catalog, habits: Cooccurrence) -> Stock:
     """Gather the tables."""
     assets = catalog.assets
     traits = np.zeros(len(assets), TRAITS)
-    traits["mount"] = [("floor", "top", "wall").index(asset.mount) for asset in assets]
+    traits["mount"] = [get_args(Mount).index(asset.mount) for asset in assets]
     traits["surface"] = surfaces = np.array([SURFACE_OF[asset.category] for asset in assets])
-    traits["carries"] = [asset.category in _CARRIERS and asset.mount == "floor" for asset in assets]
+    traits["carries"] = [asset.category in CARRIERS and asset.mount == "floor" for asset in assets]
     traits["at_wall"], traits["square"] = habits.at_wall, habits.square
 
-    sizes = np.log(catalog.proxies.halves + 0.1)
-    alike = (ARE_KIN[surfaces][:, surfaces] > 0) & (traits["mount"][:, None] == traits["mount"])
-    distance = np.abs(sizes[:, None] - sizes).sum(axis=-1) + 0.15 * (surfaces[:, None] != surfaces)
-    order = np.argsort(np.where(alike, distance, np.inf), axis=1, kind="stable")
-    similar = np.array(
-        [np.resize(row[: np.count_nonzero(ok)], _SIMILAR + 1)[1:] for row, ok in zip(order, alike, strict=True)]
-    )
-
-    lots = np.full((len(Surface), _LOTS), -1, np.int32)
-    for surface in np.unique(surfaces):
-        lots[surface] = np.resize(np.flatnonzero(surfaces == surface), _LOTS)
-    return Stock(
-        catalog.proxies, catalog.triangles, catalog.categories, traits, habits.relations, similar.astype(np.int32), lots
-    )
+    similar, lots = np.zeros((len(assets), _SIMILAR), np.int32), np.full((len(Surface), _LOTS), -1, np.int32)
+    places = np.c_[np.log(catalog.proxies.halves + 0.1), _OTHER_CLASS / 2 * np.eye(len(Surface))[surfaces]]
+    for surface, mount in np.unique(np.c_[surfaces, traits["mount"]], axis=0):
+        (alike,) = np.nonzero(ARE_KIN[surface, surfaces] * (traits["mount"] == mount))
+        members = alike[surfaces[alike] == surface]
+        nearest = KDTree(places[alike]).query(places[members], np.arange(1, _SIMILAR + 1) % len(alike) + 1, p=1)[1]
+        similar[members] = alike[nearest]
+    for surface in np.unique(surfaces[usable := traits["mount"] != UNPLACED]):
+        (members,) = np.nonzero(usable & (surfaces == surface))
+        lots[surface] = members[np.arange(_LOTS) * len(members) // _LOTS]
+    return Stock(catalog.proxies, catalog.triangles, catalog.categories, traits, habits.relations, similar, lots)

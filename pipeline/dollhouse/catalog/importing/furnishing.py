@@ -1,0 +1,130 @@
+"""From a plan to a catalog room: a box in which every piece is held up, clear of the others, and tied to a wall."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from scipy import sparse
+
+from dollhouse.catalog.arranging import anchor_of, outlines_of
+from dollhouse.catalog.assets import Asset, category_indices, pack_proxies
+from dollhouse.catalog.fitting import collide
+from dollhouse.catalog.groups import Pose, piece_record
+from dollhouse.catalog.importing.names import meaning_of
+from dollhouse.catalog.importing.parts import Plan, Spot
+from dollhouse.catalog.importing.recognition import built_in
+from dollhouse.catalog.importing.shells import wall_angle
+from dollhouse.catalog.rooms import ROOM_PIECE, Furnished
+from dollhouse.errors import UnusableModelError
+from dollhouse.render.records import MOST_PIECES
+from dollhouse.scene.arrays import Array
+from dollhouse.scene.camera import turn_about_z
+from dollhouse.scene.categories import CARRIERS
+from dollhouse.scene.product import Origin
+
+SIDES = (1.0, 16.0)
+"""Metres that a room's sides may have."""
+
+_NAMED_FIT, _UNNAMED_FIT = 0.8, 0.25  # how far a stand-in's size may be off
+_TOGETHER = 0.12  # metres within which pieces move as one when the room stretches
+_AT_WALL = 0.3
+_NUDGES = sorted(itertools.product((0, -0.04, 0.04, -0.1, 0.1, -0.2, 0.2), repeat=2), key=lambda step: np.hypot(*step))
+_TELLING = {"bed": "bedroom", "toilet": "bathroom", "bathtub": "bathroom", "sofa": "living_room"}
+_TELLING |= {"refrigerator": "kitchen", "desk": "office", "table": "dining_room"}
+
+
+class Furnisher:
+    """`known` gives, for a spot's key, an asset's index, or -1 for a prop, and the quarter turns that its mesh was given."""
+
+    def __init__(self, assets: Sequence[Asset], known: Mapping[str, tuple[int, int]]) -> None:
+        self._assets, self._known = assets, known
+        self._index = {asset.id: number for number, asset in enumerate(assets)}
+        self._proxies, self._categories = pack_proxies(assets), category_indices(assets)
+
+    def furnish(self, plan: Plan, origin: Origin) -> Furnished:
+        """Raises `UnusableModelError` for a room that is too large, too small or empty."""
+        angle = wall_angle(np.diff(plan.outline, axis=0, append=plan.outline[:1]))
+        outline = plan.outline @ turn_about_z(angle)[:2, :2]
+        size = np.ptp(outline, axis=0)
+        if not SIDES[0] <= size.min() <= size.max() <= SIDES[1]:
+            verdict = "small" if size.min() < SIDES[0] else "large"
+            raise UnusableModelError(f"At {size[0]:.1f} x {size[1]:.1f} m it is too {verdict} for a room.")
+        wanted = [(pose, spot.key not in self._known) for spot in plan.spots if (pose := self._pose(spot))]
+        wanted.sort(key=lambda pair: self._importance(pair[0].asset))
+        placed, stand_ins = list[Pose](), 0
+        for pose, stands_in in wanted:
+            if len(placed) < MOST_PIECES and (
+                pose := self._settled(pose.moved(*-outline.min(0), -angle), placed, size)
+            ):
+                placed.append(pose)
+                stand_ins += stands_in
+        if not placed:
+            raise UnusableModelError("It holds no furniture.")
+        kinds = {self._assets[pose.asset].category for pose in placed}
+        types = [
+            *sorted(meaning_of(plan.name, "rooms").allowed, reverse=True),
+            *(_TELLING[k] for k in _TELLING if k in kinds),
+        ]
+        origin = Origin(origin.source, origin.columns, stand_ins)
+        return Furnished(next(iter(types), "other"), size, self._anchored(placed, size), origin)
+
+    def _importance(self, asset: int) -> tuple[bool, float]:
+        return self._assets[asset].mount != "floor", -float(self._proxies.halves[asset].prod())
+
+    def _pose(self, spot: Spot) -> Pose | None:
+        if spot.key in self._known:
+            index, turns = self._known[spot.key]
+            usable = index >= 0 and self._assets[index].mount != "none"
+            return Pose(index, -1, *spot.center, spot.yaw - turns * np.pi / 2) if usable else None
+        meaning, bottom = meaning_of(spot.name), spot.center[2] - np.nan_to_num(spot.size[2]) / 2
+        if not meaning.head & meaning.categories and (meaning.allowed or np.isnan(spot.size).any() or bottom > 0.1):
+            return None
+        asset, miss = built_in().stand_in(spot.size, meaning.categories)
+        lifted = asset.mount == "floor" and bottom > 0.5 and not np.isnan(spot.size).any()
+        if lifted or miss > (_NAMED_FIT if meaning.categories else _UNNAMED_FIT):
+            return None
+        backward = np.nan_to_num(spot.size[1] - asset.mesh.size[1]) / 2  # its back stays where the original's was
+        return Pose(self._index[asset.id], -1, 0, backward, spot.center[2], 0).moved(*spot.center[:2], spot.yaw)
+
+    def _settled(self, pose: Pose, placed: list[Pose], size: Array) -> Pose | None:
+        halves, mount = self._proxies.halves, self._assets[pose.asset].mount
+        reach = np.ptp(outlines_of([pose], halves)[0], axis=0) / 2
+        if (2 * reach > size).any():
+            return None
+        for nudge in _NUDGES:
+            x, y = np.clip(np.add((pose.x, pose.y), nudge), reach, size - reach)
+            trial: Pose | None = pose._replace(x=x, y=y, z=halves[pose.asset, 2])
+            if mount != "floor" and trial:
+                trial = self._on_top(trial, placed) if mount == "top" else _hung(trial, pose.z, reach, size)
+            if trial and not any(
+                collide(self._proxies, self._categories, piece_record(trial), piece_record(other)) for other in placed
+            ):
+                return trial
+        return None
+
+    def _on_top(self, pose: Pose, placed: list[Pose]) -> Pose | None:
+        for number, host in enumerate(placed):
+            local = np.subtract((pose.x, pose.y, 0), (host.x, host.y, 0)) @ turn_about_z(host.yaw)
+            asset, half = self._assets[host.asset], self._proxies.halves[host.asset]
+            if asset.category in CARRIERS and asset.mount == "floor" and (np.abs(local) < half).all():
+                return pose._replace(parent=number, z=pose.z + 2 * half[2])
+        return None
+
+    def _anchored(self, placed: list[Pose], size: Array) -> Array:
+        low, high = (outlines := outlines_of(placed, self._proxies.halves)).swapaxes(0, 1)
+        near = ((low[:, None] < high + _TOGETHER) & (low < high[:, None] + _TOGETHER)).all(axis=-1)
+        groups = sparse.csgraph.connected_components(near)[1]
+        rows = [
+            (*pose[:2], (groups == group).argmax(), *pose[2:], *anchor_of(outlines[groups == group], size))
+            for pose, group in zip(placed, groups, strict=True)
+        ]
+        return np.array(rows, ROOM_PIECE)
+
+
+def _hung(pose: Pose, height: float, reach: Array, size: Array) -> Pose | None:
+    """Against the wall behind it, if that is near."""
+    back, place = turn_about_z(pose.yaw)[:2, 1], np.array([pose.x, pose.y])
+    axis = np.abs(back).argmax()
+    wanted = size[axis] - reach[axis] if back[axis] > 0 else reach[axis]
+    near, place[axis] = abs(wanted - place[axis]) < _AT_WALL, wanted
+    return pose._replace(x=place[0], y=place[1], z=max(height, pose.z)) if near else None

@@ -1,0 +1,76 @@
+"""Telling a piece's category and front from the labelled pieces that it resembles (S 2.4 and appendix B)."""
+
+from collections.abc import Collection, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from dollhouse.catalog.assets import Asset
+from dollhouse.catalog.catalog import Catalog
+from dollhouse.catalog.likeness import Shape, Shapes, unlike_in_size
+from dollhouse.scene.arrays import Array
+
+# Limits on `Shapes.unlike`.
+ALIKE = 0.62
+"""A shape this near a labelled one is taken for furniture even against its name."""
+POSSIBLE = 0.9
+"""Within this, a shape with no telling name is."""
+STRAINED = 1.25
+"""Past this, it is not, even if its name says so."""
+
+_NEAREST = 2  # labelled pieces of a category whose distances are averaged
+_SHAPED = {"bed", "sofa", "chair", "armchair", "toilet"}  # their fronts show in their height maps
+_STATED = {True: 0.01, False: 0.08}  # by how much another front must fit better than the stated one: shaped, boxy
+
+
+class Likeness(NamedTuple):
+    """A shape's nearest labelled piece in one category."""
+
+    category: str
+    distance: float
+    nearest: Asset
+    turns: int
+    """Quarter turns that bring the shape's front to -Y."""
+
+
+class Labelled:
+    """Pieces whose categories and fronts are known."""
+
+    def __init__(self, assets: Sequence[Asset]) -> None:
+        self.assets = list(assets)
+        self.shapes = Shapes([Shape.of(asset.mesh) for asset in assets])
+        categories = np.array([asset.category for asset in assets])
+        self.members = {str(name): np.flatnonzero(categories == name) for name in np.unique(categories)}
+
+    def _chosen(self, categories: Collection[str]) -> Array:
+        return np.concatenate([self.members[name] for name in sorted(categories or self.members)])
+
+    def likenesses(self, shape: Shape, front_known: bool = False) -> dict[str, Likeness]:
+        """By category. The front stays at -Y unless another side fits clearly better."""
+        table = Shapes([shape.turned(turns) for turns in range(1 if front_known else 4)]).unlike(self.shapes)
+        found = {}
+        for category, members in self.members.items():
+            distances = np.sort(table[:, members], axis=1)[:, :_NEAREST].mean(axis=1)
+            turns = int(np.argmin(distances + _STATED[category in _SHAPED] * (np.arange(len(table)) > 0)))
+            nearest = self.assets[members[table[turns, members].argmin()]]
+            found[category] = Likeness(category, float(distances[turns]), nearest, turns)
+        return found
+
+    def misfits(self, shape: Shape, scales: Array, categories: Collection[str] = ()) -> Array:
+        """For each scale, the distance to the nearest piece of those categories, or of any."""
+        turned, chosen = Shapes([shape.turned(turns) for turns in range(4)]), self._chosen(categories)
+        sizes = unlike_in_size((scales[:, None, None] * turned.sizes).reshape(-1, 3), self.shapes.sizes[chosen])
+        return (sizes.reshape(len(scales), 4, -1) + turned.unlike_in_form(self.shapes)[:, chosen]).min(axis=(1, 2))
+
+    def stand_in(self, size: Array, categories: Collection[str]) -> tuple[Asset, float]:
+        """The piece nearest in size, and how far off it is. For an unknown size, a category's middling one."""
+        chosen = self._chosen(categories)
+        size = np.median(self.shapes.sizes[chosen], axis=0) if np.isnan(size).any() else size
+        (misses,) = unlike_in_size(size[None], self.shapes.sizes[chosen])
+        return self.assets[chosen[misses.argmin()]], float(misses.min())
+
+
+@cache
+def built_in() -> Labelled:
+    return Labelled(Catalog.load().assets)
