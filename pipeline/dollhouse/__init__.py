@@ -7,24 +7,31 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from dollhouse.commands.afford import afford
     from dollhouse.commands.build_catalog import build_catalog
     from dollhouse.commands.calibrate import calibrate
     from dollhouse.commands.doctor import doctor
     from dollhouse.commands.evaluate import evaluate
     from dollhouse.commands.export import export
     from dollhouse.commands.fetch import fetch
+    from dollhouse.commands.fit import fit
+    from dollhouse.commands.free_space import free_space
     from dollhouse.commands.generate_catalog import generate_catalog
+    from dollhouse.commands.insert import insert
     from dollhouse.commands.label_catalog import label_catalog
     from dollhouse.commands.match import match
     from dollhouse.commands.matcher import Matcher
     from dollhouse.commands.order_catalog import order_catalog
     from dollhouse.commands.report import report
+    from dollhouse.commands.rescore import rescore
     from dollhouse.commands.score import score
+    from dollhouse.commands.search import search
     from dollhouse.commands.show_catalog import show_catalog
     from dollhouse.commands.status import status
+    from dollhouse.commands.suggest import suggest
     from dollhouse.commands.synthesize import synthesize
     from dollhouse.commands.train import train_cues, train_gate, train_layout, train_ranker
-    from dollhouse.errors import DollhouseError, NoRoomError, UnreadablePhotoError, UsageError
+    from dollhouse.errors import DollhouseError, NoRoomError, UnreadablePhotoError, UnusableModelError, UsageError
     from dollhouse.scene.categories import Surface
 
 __all__ = [
@@ -33,21 +40,29 @@ __all__ = [
     "NoRoomError",
     "Surface",
     "UnreadablePhotoError",
+    "UnusableModelError",
     "UsageError",
+    "afford",
     "build_catalog",
     "calibrate",
     "doctor",
     "evaluate",
     "export",
     "fetch",
+    "fit",
+    "free_space",
     "generate_catalog",
+    "insert",
     "label_catalog",
     "match",
     "order_catalog",
     "report",
+    "rescore",
     "score",
+    "search",
     "show_catalog",
     "status",
+    "suggest",
     "synthesize",
     "train_cues",
     "train_gate",

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import IO, Any, Self
 
 import fsspec
 
@@ -88,6 +88,10 @@ class Folder:
         """The folder's path, if it is on this machine's file system."""
         return None if "://" in self.location else Path(self.location)
 
+    def exists(self) -> bool:
+        system, path = locate(self.location)
+        return bool(system.exists(path))
+
     def read(self, name: str) -> bytes | None:
         """A file's content, or None if there is no such file."""
         system, path = locate(f"{self.location}/{name}")
@@ -112,13 +116,32 @@ class Folder:
         return content
 
     def write(self, name: str, content: bytes) -> None:
-        """Replace a file in one step. Unfinished local files wait in `.scratch`; an object store needs none."""
+        """Replace a file in one step."""
         if self.local:
-            with replacing(self.local / name, self.local / SCRATCH) as temporary:
-                temporary.write_bytes(content)
+            with self.writing(name) as file:
+                file.write(content)
         else:
             system, path = locate(f"{self.location}/{name}")
             system.pipe_file(path, content)
+
+    def write_alone(self, name: str, content: bytes) -> None:
+        """Like `write`, in a folder that is not ours, and so gets no `.scratch`."""
+        if not self.local:
+            return self.write(name, content)
+        with replacing(self.local / name) as temporary:
+            temporary.write_bytes(content)
+        return None
+
+    @contextmanager
+    def writing(self, name: str) -> Iterator[IO[bytes]]:
+        """A file that replaces `name` if the block succeeds. Unfinished local files wait in `.scratch`."""
+        if self.local:
+            with replacing(self.local / name, self.local / SCRATCH) as temporary, temporary.open("wb") as file:
+                yield file
+        else:
+            system, path = locate(f"{self.location}/{name}")
+            with system.transaction, system.open(path, "wb") as file:
+                yield file
 
     def names(self) -> list[str]:
         """What the folder holds, sorted; nothing if it does not exist."""

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -115,6 +115,9 @@ class Catalog:
             raise DollhouseError(f"The catalog {folder} was written by a newer Dollhouse. Upgrade to open it.")
         assets = _read_assets(folder, index["shapes"], index["assets"])
         return cls(assets, _read_rooms(folder.require(index["rooms"])), index["extends"])
+
+
+built_in_catalog = cache(Catalog.load)
 
 
 def _keep(folder: Folder, pattern: str, content: bytes) -> str:

@@ -117,6 +117,13 @@ class Cooccurrence:
         self.relations = _relations(pairs, catalog.categories[pieces["asset"]])
         """RELATION records by host category, guest category and side."""
 
+        (raised,) = np.nonzero(np.array([asset.mount == "top" for asset in catalog.assets])[pieces["asset"]])
+        hosts = rooms.pieces["parent"][raised] + rooms.starts[np.searchsorted(rooms.starts, raised, "right") - 1]
+        categories = catalog.categories[pieces["asset"]]
+        self.on_top = np.zeros((len(CATEGORIES),) * 2)
+        """By guest and host category: the chance that a host carries such a guest."""
+        np.add.at(self.on_top, (categories[raised], categories[hosts]), 1 / np.bincount(categories)[categories[hosts]])
+
         kinds = np.unique([asset.kind for asset in catalog.assets], return_inverse=True)[1]
         kind_of = kinds[pieces["asset"]]
 

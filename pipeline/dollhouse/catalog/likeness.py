@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 
 from dollhouse.catalog.assets import Asset
-from dollhouse.jit import kernel
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.mesh import Mesh
+from dollhouse.scene.voxels import enclosed, mark_surface
 
 GRID = 24
 """Voxels along each side of a piece's own bounding box."""
@@ -19,31 +19,6 @@ _OVERLAP, _HEIGHTS = 0.5, 1.0
 _SIZE = np.array([0.6, 0.7, 1.1])  # per unit of log width, depth and height: heights follow the body, widths the room
 _SLACK = 0.08  # metres added to each side, so that thin things are not told apart by their thickness
 _ALTERNATIVES = 3
-
-
-@kernel
-def _mark(corners: Array, cells: Array) -> None:
-    for triangle in corners:
-        steps = 1
-        for axis in range(3):
-            a, b, c = triangle[0, axis], triangle[1, axis], triangle[2, axis]
-            steps = max(steps, int(1.5 * (max(a, b, c) - min(a, b, c))) + 1)
-        for i in range(steps + 1):
-            for j in range(steps + 1 - i):
-                u, v, w = i / steps, j / steps, (steps - i - j) / steps
-                x = u * triangle[0, 0] + v * triangle[1, 0] + w * triangle[2, 0]
-                y = u * triangle[0, 1] + v * triangle[1, 1] + w * triangle[2, 1]
-                z = u * triangle[0, 2] + v * triangle[1, 2] + w * triangle[2, 2]
-                cells[min(int(x), GRID - 1), min(int(y), GRID - 1), min(int(z), GRID - 1)] = True
-
-
-def enclosed(cells: Array, axes: Sequence[int] = (0, 1)) -> Array:
-    """The voxels that lie under a surface, and between two along each of those level axes."""
-    solid = np.logical_or.accumulate(cells[..., ::-1], 2)[..., ::-1]
-    for axis in axes:
-        solid = solid & np.logical_or.accumulate(cells, axis)
-        solid &= np.flip(np.logical_or.accumulate(np.flip(cells, axis), axis), axis)
-    return solid
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +33,7 @@ class Shape:
         """From (F, 3, 3) corners."""
         points = corners.reshape(-1, 3).astype(float)
         low, size, cells = points.min(axis=0), np.ptp(points, axis=0), np.zeros((GRID,) * 3, bool)
-        _mark((corners - low) * (GRID / size.clip(1e-9)), cells)
+        mark_surface((corners - low) * (GRID / size.clip(1e-9)), cells)
         return cls(size, cells)
 
     @classmethod

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 from typer import Argument, Exit, Option, Typer, echo
 
 import dollhouse
-from dollhouse.cli import catalog, options, train
+from dollhouse.cli import catalog, options, rooms, train
 from dollhouse.cli.messages import progress_bar, show_figures, show_status
 from dollhouse.errors import DollhouseError, UsageError, is_storage_error, storage_failure
 
@@ -20,6 +20,7 @@ app = Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.add_typer(rooms.app)
 app.add_typer(catalog.app, name="catalog")
 app.add_typer(train.app, name="train")
 
@@ -76,8 +77,8 @@ def export(
     run: options.Run,
     out: options.Out,
     photos: Annotated[list[str] | None, Option("--photo", metavar="NAME", help="An id, path or file name.")] = None,
-    format: Annotated[Literal["scenes"], Option(help="A folder of files per photo.")] = "scenes",
-    min_confidence: Annotated[float, Option(metavar="C", help="Leave out less confident rooms.")] = 0.0,
+    format: Annotated[Literal["scenes", "coco"], Option(help="A folder per photo, or one COCO file.")] = "scenes",
+    min_confidence: options.MinConfidence = 0,
     renderer: Annotated[Literal["auto", "cpu", "gl"], Option(help="What draws the maps; auto is cpu.")] = "auto",
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
@@ -86,21 +87,27 @@ def export(
 
     Example: dollhouse export run --out scenes
     """
+    arguments = locals() | {"photos": photos or ()}
     with progress_bar("scenes") as progress:
-        chosen = {"photos": photos or (), "min_confidence": min_confidence, "renderer": renderer}
-        exported = dollhouse.export(run, out, **chosen, workers=workers, scheduler=scheduler, progress=progress)  # type: ignore[arg-type]
+        exported = dollhouse.export(**arguments, progress=progress)
     echo(f"Wrote {exported.scenes:,} scenes to {exported.out}")
     if exported.without_photo:
         echo(f"{exported.without_photo:,} photos have moved or changed, so their overlays are drawn on grey.")
 
 
 @app.command()
-def report(run: options.Run, workers: options.Workers = None, scheduler: options.Scheduler = None) -> None:
-    """Write a page of overlays and floor plans, and print its path.
+def report(
+    run: options.Run,
+    group_by: options.GroupBy = None,
+    fold: options.Fold = False,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Write a page to browse the rooms on, and print its path.
 
     Example: dollhouse report run
     """
-    echo(dollhouse.report(run, workers=workers, scheduler=scheduler))
+    echo(dollhouse.report(**locals()))
 
 
 @app.command()

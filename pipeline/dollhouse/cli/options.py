@@ -13,4 +13,8 @@ Workers = Annotated[int | None, Option(min=1, metavar="N", help="Local worker pr
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Join this Dask scheduler instead.")]
 Renderer = Annotated[Literal["auto", "cpu", "gl"], Option(help="auto scores with OpenGL only on a real GPU.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Photo = Annotated[str, Option(metavar="NAME", help="A photo's id, path or unique file name.", show_default=False)]
+MinConfidence = Annotated[float, Option(metavar="C", help="Leave out less confident rooms.")]
+GroupBy = Annotated[str | None, Option(metavar="COLUMN", help="A manifest's column, such as a listing id.")]
+Fold = Annotated[bool, Option("--fold", help="Show near-duplicate photos once.")]
 Truth = Annotated[Path, Option(metavar="DIR", help="Labelled photos: see docs/training.md.", show_default=False)]

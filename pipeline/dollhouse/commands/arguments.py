@@ -1,14 +1,20 @@
 """Checks that several commands make on their arguments."""
 
+import math
+import os
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
+import pyarrow as pa
 from pydantic import ValidationError
 
 from dollhouse.errors import UsageError
 from dollhouse.files import OUTPUT_MARKER, SCRATCH, Folder, absolute
 from dollhouse.matching.settings import MatchSettings
+from dollhouse.scene.categories import CATEGORIES
+from dollhouse.store.results import carried_names
+from dollhouse.store.run import Run
 
 _Value = TypeVar("_Value")
 
@@ -32,6 +38,44 @@ def one_of(name: str, value: _Value, options: Sequence[object]) -> _Value:
     if value not in options:
         raise UsageError(f"{name} is {value!r}. Give one of {', '.join(str(option) for option in options if option)}.")
     return value
+
+
+def within(name: str, value: float, low: float, high: float) -> None:
+    if not low <= value <= high:
+        raise UsageError(
+            f"{name} is {value}. Give a number from {low:g}{f' to {high:g}' if high < math.inf else ' up'}."
+        )
+
+
+def category_named(name: str) -> str:
+    return one_of("The category", "_".join(name.lower().replace("-", " ").split()), CATEGORIES)
+
+
+def carried(run: Run, column: str | None) -> str | None:
+    """A carried column that photos can be grouped by, under its name in the manifest."""
+    usable = {field.name for field in run.carried if not pa.types.is_nested(field.type)}
+    column = {ours: theirs for theirs, ours in carried_names(run.carried).items()}.get(column or "", column)
+    if column is not None and column not in usable:
+        remedy = f"It has {', '.join(sorted(usable))}." if usable else "Match from a manifest that has it."
+        raise UsageError(f"The run carries no column {column!r} to group by. {remedy}")
+    return column
+
+
+def output_file(location: str | Path, suffixes: Sequence[str], *inputs: str) -> tuple[Folder, str]:
+    """The folder and the name of a file to write, which may not be one of the inputs."""
+    path = absolute(location)
+    if not path.lower().endswith(tuple(suffixes)) or Path(path).is_dir():
+        raise UsageError(f"{location} must be a file that ends in {' or '.join(suffixes)}.")
+    if os.path.realpath(path) in map(os.path.realpath, inputs):
+        raise UsageError(f"{location} is an input, and would be lost. Give another name.")
+    folder, _, name = path.rpartition("/")
+    return Folder(folder or "/"), name
+
+
+def picture_file(location: str | Path, photo: str) -> tuple[Folder, str, str]:
+    """The same, with the ending that `encode` takes."""
+    folder, name = output_file(location, (".png", ".jpg", ".jpeg"), photo)
+    return folder, name, ".png" if name.lower().endswith(".png") else ".jpg"
 
 
 def listed(items: str | Path | Iterable[str | Path]) -> list[str]:

@@ -12,7 +12,7 @@ from dollhouse.dataflow.pool import Pool
 from dollhouse.files import SCRATCH, Folder
 from dollhouse.learning.rendered_views import rendered_gains
 
-_VIEWS, _VIEWS_PER_TASK = 512, 16
+_VIEWS, _VIEWS_PER_TASK = 320, 16
 _FEW_HYPOTHESES = 2000  # are scored in less time than a cluster takes to start
 
 

@@ -1,30 +1,44 @@
 """Writing a run's rooms as files that other tools open."""
 
 import itertools
-from collections import Counter
+import json
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
+from typing import IO, Literal, NamedTuple, get_args
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dollhouse.commands.arguments import Progress, no_progress, output_folder
+from dollhouse.commands.arguments import Progress, listed, no_progress, one_of, output_folder, within
+from dollhouse.cues.cues import RECORD, Cues
 from dollhouse.dataflow.pool import Pool
+from dollhouse.drawing.coco import COCO_CATEGORIES, annotations
+from dollhouse.drawing.detail import detailed
+from dollhouse.drawing.maps import agreement_mask, encode
 from dollhouse.drawing.scene_files import scene_files
-from dollhouse.errors import UsageError
 from dollhouse.files import SCRATCH, Folder
-from dollhouse.photos.entries import Entry
+from dollhouse.photos.entries import Entry, distinct_folders
 from dollhouse.render.choice import RendererName, drawer
+from dollhouse.render.records import MOST_PIECES
+from dollhouse.store.cue_store import SHARD_CAPACITY
 from dollhouse.store.manifest import Manifest
 from dollhouse.store.run import Run
-from dollhouse.store.selection import named, overview
+from dollhouse.store.selection import named, overview, require_rooms
+
+Format = Literal["scenes", "coco"]
 
 _PHOTOS_PER_TASK = 16
-_FEW_PIXELS = 40_000_000  # are drawn in less time than a cluster takes to start
+_FEW_PIXELS = 12_000_000  # are drawn in less time than a cluster takes to start
 
-_Task = tuple[int, list[tuple[Entry, str]]]
+
+class _Photo(NamedTuple):
+    slot: int
+    entry: Entry
+    folder: str
+    number: int
 
 
 @dataclass(frozen=True)
@@ -41,62 +55,93 @@ def export(
     run: str | Path,
     out: str | Path,
     *,
-    photos: Iterable[str] = (),
+    photos: str | Path | Iterable[str | Path] = (),
+    format: Format = "scenes",
     min_confidence: float = 0.0,
     renderer: RendererName = "auto",
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Progress = no_progress,
 ) -> Exported:
-    """One folder per `ok` photo, or per photo named by id, path or file name. `docs/formats.md` lists its files."""
-    if not 0 <= min_confidence <= 1:
-        raise UsageError(f"--min-confidence is {min_confidence}. Give a number from 0 to 1.")
+    """Every `ok` photo, or those named by id, path or file name: a folder for each, or one COCO file for all.
+
+    `docs/formats.md` lists the files.
+    """
+    within("--min-confidence", min_confidence, 0, 1)
+    one_of("--format", format, get_args(Format))
     opened = Run.open(run)
     table = overview(opened, ["id", "path", "name", "status", "reason", "confidence", "width", "height"])
-    table = table.append_column("folder", _folder_names(table))
-    if names := [str(photos)] if isinstance(photos, str | Path) else list(map(str, photos)):
-        table = table.take(sorted(set(named(table, names))))
-        if unfit := table.filter(pc.field("status") != "ok").to_pylist():
-            raise UsageError(f"{unfit[0]['path']} has no room: it is {unfit[0]['status']}. {unfit[0]['reason']}")
+    table = table.append_column(
+        "folder", pa.array(distinct_folders(table["name"].to_pylist(), table["id"].to_pylist()), "string")
+    )
+    if names := listed(photos):
+        require_rooms(table := table.take(sorted(set(named(table, names)))))
     table = table.filter((pc.field("status") == "ok") & (pc.field("confidence") >= min_confidence))
     small = (pc.sum(pc.multiply(table["width"].cast("int64"), table["height"])).as_py() or 0) < _FEW_PIXELS
     folder, done, missing = output_folder(out, "export"), 0, 0
-    with Pool(workers, scheduler) as pool:
-        write = partial(_write, opened.folder.location, folder, renderer)
-        for (_, chosen), lost in pool.map(write, _tasks(opened, table), few=len(table) if small else 1):
-            done, missing = done + len(chosen), missing + lost
+    with Pool(workers, scheduler) as pool, _coco_file(folder, table) if format == "coco" else nullcontext() as file:
+        write = partial(_write, opened.folder.location, folder, format, renderer)
+        first = True
+        for task, (lost, lines) in pool.map(
+            write, _tasks(opened, table), ordered=bool(file), few=len(table) if small else 1
+        ):
+            for line in lines if file else ():
+                file.write((b"\n" if first else b",\n") + line)
+                first = False
+            done, missing = done + len(task), missing + lost
             progress(done, len(table))
     folder.remove(SCRATCH)
     return Exported(folder.location, done, missing)
 
 
-def _folder_names(table: pa.Table) -> pa.Array:
-    """Names that stay inside the export. Those that would clash, even where case does not count, gain their ids."""
-    names = ["/".join(part for part in name.split("/") if part.strip(".")) for name in table["name"].to_pylist()]
-    uses = Counter(name.casefold() for name in names)
-    ids = table["id"].to_pylist()
-    return pa.array(
-        [n if n and uses[n.casefold()] == 1 else f"{n}-{i}" for n, i in zip(names, ids, strict=True)], "string"
-    )
+@contextmanager
+def _coco_file(folder: Folder, table: pa.Table) -> Iterator[IO[bytes]]:
+    """Open at its list of annotations, which is written as it comes."""
+    with folder.writing("annotations.json") as file:
+        info = {"description": "Furniture fitted by Dollhouse: model-labelled"}
+        file.write(
+            f'{{"info": {json.dumps(info)}, "licenses": [], "categories": {json.dumps(COCO_CATEGORIES)}, "images": ['.encode()
+        )
+        for number, row in enumerate(
+            itertools.chain.from_iterable(batch.to_pylist() for batch in table.to_batches()), 1
+        ):
+            image = {"id": number, "file_name": row["path"]} | {
+                key: row[key] for key in ("width", "height", "confidence")
+            }
+            image |= {"photo": row["id"], "agreement": f"{row['folder']}/agreement.png"}
+            file.write(f"{',' * (number > 1)}\n{json.dumps(image)}".encode())
+        file.write(b'\n], "annotations": [')
+        yield file
+        file.write(b"\n]}\n")
 
 
-def _tasks(run: Run, table: pa.Table) -> Iterator[_Task]:
-    folders = dict(zip(table["id"].to_pylist(), table["folder"].to_pylist(), strict=True))
+def _tasks(run: Run, table: pa.Table) -> Iterator[list[_Photo]]:
+    wanted = dict(zip(table["id"].to_pylist(), zip(table["folder"].to_pylist(), itertools.count(1)), strict=True))
     for shard, entries in Manifest(run).shards(set(table["shard"].to_pylist())):
-        chosen = ((entry, folders[entry.id]) for entry in entries if entry.id in folders)
+        placed = enumerate(entries, shard * SHARD_CAPACITY)
+        chosen = (_Photo(slot, entry, *wanted[entry.id]) for slot, entry in placed if entry.id in wanted)
         while batch := list(itertools.islice(chosen, _PHOTOS_PER_TASK)):
-            yield shard, batch
+            yield batch
 
 
-_open_run = lru_cache(maxsize=1)(Run.open)  # keeps its meshes, which are named by content and so never stale
-
-
-def _write(location: str, out: Folder, renderer: RendererName, task: _Task) -> int:
-    run, missing = _open_run(location), 0
-    rows = {row["id"]: row for row in run.results(task[0]).to_pylist()}
-    for entry, name in task[1]:
-        files, found = scene_files(rows[entry.id], run.scene(rows[entry.id]), entry, drawer(renderer))
-        missing += not found
+def _write(
+    location: str, out: Folder, format: Format, renderer: RendererName, task: list[_Photo]
+) -> tuple[int, list[bytes]]:
+    """How many photos were missing, and the COCO annotations."""
+    run, missing, lines = Run.open(location), 0, []
+    rows = {row["id"]: row for row in run.results(task[0].slot // SHARD_CAPACITY).to_pylist()}
+    for slot, entry, name, number in task:
+        scene, files = run.scene(row := rows[entry.id]), {}
+        if (record := run.cues.read(slot, entry.content or "", RECORD)) is not None:
+            files["agreement.png"] = encode(agreement_mask(scene, Cues(record)), ".png")
+        if format == "coco":
+            for count, annotation in enumerate(annotations(detailed(scene)), number * MOST_PIECES):
+                lines.append(
+                    json.dumps({"id": count, "image_id": number, "score": row["confidence"]} | annotation).encode()
+                )
+        else:
+            more, found = scene_files(row, scene, entry, drawer(renderer))
+            files, missing = files | more, missing + (not found)
         for file, content in files.items():
             out.write(f"{name}/{file}", content)
-    return missing
+    return missing, lines

@@ -1,55 +1,115 @@
 """A page about a run that opens from disk."""
 
+from collections import Counter
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dollhouse.commands.status import status
+from dollhouse.commands.arguments import carried
 from dollhouse.dataflow.pool import Pool
 from dollhouse.drawing.pages import fill
 from dollhouse.drawing.palette import COLOR_OF
-from dollhouse.drawing.report_cards import write_cards
+from dollhouse.drawing.report_cards import packed_mesh, write_cards
+from dollhouse.scene.categories import CATEGORIES
+from dollhouse.space.finding import Query, first_copies, looked_up
+from dollhouse.space.index import Index, count_column
+from dollhouse.store.manifest import Manifest
+from dollhouse.store.results import Row
 from dollhouse.store.run import Run
-from dollhouse.store.selection import entries_by_id, overview
+from dollhouse.store.selection import entries_by_id
 
 _EACH = 100  # a big run shows this many of its most confident photos, of its least confident, and at random
-_UNFIT = 200  # photos without a room that are listed
+_UNFIT, _REASONS = 200, 20  # photos without a room, and reasons, that are listed
+_FEW_ROOMS = 40  # are drawn in less time than a cluster takes to start
 
 
-def report(run: str | Path, *, workers: int | None = None, scheduler: str | None = None) -> Path | str:
-    """Write `report/index.html` in the run, and return where it is."""
+def report(
+    run: str | Path,
+    *,
+    group_by: str | None = None,
+    fold: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> Path | str:
+    """Write `report/index.html` in the run, and return where it is.
+
+    `group_by` names a carried column. `fold` hides near-duplicates when the page opens.
+    """
     opened = Run.open(run)
-    table = overview(opened, ["id", "status", "room_type", "confidence"])
-    fitted, unfit = (table.filter(test(table["status"], "ok")) for test in (pc.equal, pc.not_equal))
-    shown = pa.concat_tables([_sample(fitted), unfit[:_UNFIT]])
-    entries = entries_by_id(opened, shown)
-    groups = shown.group_by("shard").aggregate([("id", "list")]).sort_by("shard").to_pylist()
-    tasks = [(group["shard"], [entries[id_][1] for id_ in group["id_list"]]) for group in groups]
-    opened.folder.remove("report")
+    group_by = carried(opened, group_by)
     with Pool(workers, scheduler) as pool:
-        results = pool.map(
-            partial(write_cards, opened.folder.location), tasks, ordered=True, few=len(tasks) * (len(shown) < 150)
+        index = Index(opened, partial(pool.map, few=2))
+        shown = looked_up(
+            index, _sample(Query().matches(index, group_by)), ["id", "shard", "short", "long", "free_area", "measured"]
         )
-        cards = [card for _, batch in results for card in batch]
-    types = {item["values"]: item["counts"] for item in pc.value_counts(fitted["room_type"]).to_pylist()}
+        opened.folder.remove("report")
+        cards = _cards(opened, shown, pool)
+    digests = {item["mesh"] for card in cards for item in card["objects"]}
+    data = {
+        "rooms": cards,
+        "meshes": {digest: packed_mesh(opened.mesh(digest)) for digest in sorted(digests)},
+        "colors": COLOR_OF,
+    }
     page = fill(
-        "report.html",
-        status=status(run),
-        room_types=sorted(types.items(), key=lambda item: -item[1]),
-        rooms=[card for card in cards if card["status"] == "ok"],
-        unfit=[card for card in cards if card["status"] != "ok"],
-        colors=COLOR_OF,
+        "report.html", run=str(opened.folder), data=data, group_by=group_by, fold=fold, **_statistics(opened, index)
     )
     opened.folder.write("report/index.html", page.encode())
     return (opened.folder / "report/index.html").local or f"{opened.folder}/report/index.html"
 
 
-def _sample(fitted: pa.Table) -> pa.Table:
-    if len(fitted) <= 3 * _EACH:
-        return fitted
-    order = pc.sort_indices(fitted["confidence"]).to_numpy()
-    middle = np.random.default_rng(0).choice(order[_EACH:-_EACH], _EACH, replace=False)
-    return fitted.take(np.r_[order[:_EACH], middle, order[-_EACH:]])
+def _sample(rooms: pa.Table) -> pa.Table:
+    """With groups, the random part is made of whole groups."""
+    order = np.argsort(-rooms["rank"].to_numpy(), kind="stable")
+    if len(rooms) <= 3 * _EACH:
+        return rooms.take(order)
+    middle, rng = order[_EACH:-_EACH], np.random.default_rng(0)
+    lots = np.arange(len(rooms))
+    if "group" in rooms.column_names:
+        lots = rooms["group"].combine_chunks().dictionary_encode(null_encoding="encode").indices.to_numpy()
+    drawn = np.argsort(rng.random(len(rooms))[lots[middle]], kind="stable")[:_EACH]
+    return rooms.take(np.r_[order[:_EACH], middle[np.sort(drawn)], order[-_EACH:]])
+
+
+def _cards(run: Run, shown: pa.Table, pool: Pool) -> list[Row]:
+    entries = entries_by_id(run, shown)
+    shards = shown.group_by("shard").aggregate([("id", "list")]).sort_by("shard").to_pylist()
+    tasks = [(shard["shard"], [entries[name][1] for name in shard["id_list"]]) for shard in shards]
+    written = pool.map(partial(write_cards, run.folder.location), tasks, few=len(tasks) * (len(shown) < _FEW_ROOMS))
+    cards, firsts = {card["id"]: card for _, batch in written for card in batch}, first_copies(run, shown)
+    copies = np.bincount(firsts, minlength=len(shown)) - 1
+    return [
+        cards[row["id"]]
+        | {"area": row["short"] * row["long"], "free_area": row["free_area"], "measured": row["measured"]}
+        | {"copies": count, "group": None if row.get("group") is None else str(row["group"])}
+        for row, count in zip(shown.to_pylist(), copies.tolist(), strict=True)
+    ]
+
+
+def _statistics(run: Run, index: Index) -> dict[str, Any]:
+    """Over all of the run, a part of the index at a time."""
+    tallies = {name: Counter[str]() for name in ("status", "reason", "room_type", "furniture")}
+    confidence, unfit = np.zeros(10, int), list[Row]()
+    for table in index.tables(["path", "status", "reason", "room_type", "confidence", *map(count_column, CATEGORIES)]):
+        for name in ("status", "reason", "room_type"):
+            tallies[name].update(
+                {row["values"]: row["counts"] for row in pc.value_counts(table[name].drop_null()).to_pylist()}
+            )
+        tallies["furniture"].update(
+            {name: np.count_nonzero(table[count_column(name)].to_numpy()) for name in CATEGORIES}
+        )
+        confidence += np.histogram(table["confidence"].drop_null().to_numpy(), 10, (0, 1))[0]
+        unfit += (
+            table.select(["path", "status", "reason"])
+            .filter(pc.field("status") != "ok")[: _UNFIT - len(unfit)]
+            .to_pylist()
+        )
+    return {name: (+tally).most_common(_REASONS) for name, tally in tallies.items()} | {
+        "counts": tallies["status"],
+        "pending": max(len(Manifest(run).index) - tallies["status"].total(), 0),
+        "confidence": confidence.tolist(),
+        "unfit": unfit,
+    }

@@ -115,6 +115,15 @@ class Cues:
         """Metres above the floor, judged by what things are."""
         return self._map("elevation")
 
+    def at(self, maps: Array, u: Array, v: Array) -> Array:
+        """(..., ROWS, COLUMNS) maps at places given as shares of the whole photo's sides; 0 on a border."""
+        (left, top), (wide, high) = self.content_origin / self.photo_size, self.content_size / self.photo_size
+        u, v = (u - left) / wide, (v - top) / high
+        row, column = (
+            (share * count).clip(0, count - 1).astype(int) for share, count in zip((v, u), _GRID, strict=True)
+        )
+        return maps[..., row, column] * ((u >= 0) & (u <= 1) & (v >= 0) & (v <= 1))
+
     @cached_property
     def lines(self) -> Array:
         """(N, 2, 2) ends of line segments, as shares of the content's width and height."""

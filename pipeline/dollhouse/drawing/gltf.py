@@ -11,7 +11,7 @@ from dollhouse.catalog.importing.materials import by_material
 from dollhouse.catalog.importing.parts import FROM_Y_UP
 from dollhouse.drawing.detail import parts_of
 from dollhouse.scene.arrays import Array
-from dollhouse.scene.camera import turn_about_z
+from dollhouse.scene.camera import Camera, turn_about_z
 from dollhouse.scene.furnished import Scene
 from dollhouse.scene.mesh import Mesh
 from dollhouse.scene.room import FACES, INWARD_NORMALS, Room
@@ -41,12 +41,35 @@ def to_glb(scene: Scene) -> bytes:
         model.graph.update(item.name, matrix=pose, metadata=metadata)
         for number, part in enumerate(by_material(parts_of(item.model, item.mesh))):
             model.add_geometry(part, f"{item.name}.{number}", f"{item.name}.{number}", item.name)
-    model.graph.update("camera", matrix=_pose(_Y_UP @ scene.camera.rotation.T * (1, -1, -1), scene.camera.position))
+    for name, parent, matrix in _camera_nodes(scene.camera):
+        model.graph.update(name, parent, matrix=matrix)
     return model.export(file_type="glb", tree_postprocessor=lambda tree: _finish(tree, scene))
 
 
 def _pose(rotation: Array, position: Array) -> Array:
     return np.r_[np.c_[rotation, _Y_UP @ position], [[0, 0, 0, 1]]]
+
+
+def _lens_axis(camera: Camera) -> Array:
+    """The ray through the middle of the picture, at a depth of one."""
+    return np.r_[(np.array([camera.width, camera.height]) / 2 - camera.principal_point) / camera.focal_px, 1]
+
+
+def _camera_nodes(camera: Camera) -> list[tuple[str, str | None, Array]]:
+    """glTF has no shifted lens, and no node may shear. A stretch between two turns does the same.
+
+    The camera's own node holds the nearest plain pose, for viewers that ignore its parents' scale.
+    """
+    axis = _lens_axis(camera)
+    frame = _Y_UP @ camera.rotation.T @ np.c_[np.eye(3, 2), axis / np.linalg.norm(axis)] * (1, -1, -1)
+    turn, stretch, back = np.linalg.svd(frame)
+    sign = np.sign(np.linalg.det(turn))
+    turn, back, shear = sign * turn, sign * back, turn * stretch @ turn.T
+    return [
+        ("lens_shift", None, _pose(turn * stretch, camera.position - _Y_UP.T @ shear @ _Y_UP @ camera.position)),
+        ("lens_turn", "lens_shift", _pose(turn.T, np.zeros(3))),
+        ("camera", "lens_turn", _pose(turn @ back, camera.position)),
+    ]
 
 
 def _finish(tree: dict[str, Any], scene: Scene) -> None:
@@ -58,8 +81,9 @@ def _finish(tree: dict[str, Any], scene: Scene) -> None:
     for mesh in tree["meshes"]:
         for primitive in mesh["primitives"]:
             primitive.setdefault("material", len(materials) - 1)
-    lens = {"yfov": 2 * np.arctan(camera.height / 2 / camera.focal_px), "aspectRatio": camera.width / camera.height}
-    extras = {"principal_point": list(camera.principal_point)}  # glTF has no shifted lens
+    to_middle = camera.focal_px * np.linalg.norm(_lens_axis(camera))
+    lens = {"yfov": 2 * np.arctan(camera.height / 2 / to_middle), "aspectRatio": camera.width / camera.height}
+    extras = {"focal_px": camera.focal_px, "principal_point": list(camera.principal_point)}
     tree["cameras"] = [{"type": "perspective", "perspective": lens | {"znear": 0.05}, "extras": extras}]
     next(node for node in tree["nodes"] if node["name"] == "camera")["camera"] = 0
 

@@ -6,15 +6,18 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from dollhouse.cues.cues import Cues
 from dollhouse.render import cpu
 from dollhouse.render.interface import Draw
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.categories import CATEGORIES
 from dollhouse.scene.furnished import Scene
+from dollhouse.space.agreement import agreement
 
 LABELS = ("wall", "floor", "ceiling", *CATEGORIES)
 """What each value of a label image stands for."""
 
+_AGREEMENT_GRID = (256, 192)
 _BAND = 2_000_000  # pixels drawn at once, which bounds the memory that a huge photo takes
 
 
@@ -42,10 +45,16 @@ def draw_maps(scene: Scene, columns: int, rows: int, draw: Draw = cpu.draw) -> M
     return maps
 
 
-def encode(image: Array, suffix: str) -> bytes:
+def agreement_mask(scene: Scene, cues: Cues) -> Array:
+    """Of the photo's size: 255 where the scene and the cues agree."""
+    mask = agreement(cpu.draw(scene, *_AGREEMENT_GRID), cues).view(np.uint8) * 255
+    return cv2.resize(mask, cues.photo_size, interpolation=cv2.INTER_NEAREST_EXACT)
+
+
+def encode(image: Array, suffix: str, quality: int = 88) -> bytes:
     """A grey or RGB image as the bytes of a ".png" or ".jpg" file."""
     pixels = cv2.cvtColor(image, cv2.COLOR_RGB2BGR) if image.ndim == 3 else image
-    return cv2.imencode(suffix, pixels, [cv2.IMWRITE_JPEG_QUALITY, 88] if suffix == ".jpg" else [])[1].tobytes()
+    return cv2.imencode(suffix, pixels, [cv2.IMWRITE_JPEG_QUALITY, quality] if suffix == ".jpg" else [])[1].tobytes()
 
 
 def false_color(depth: Array) -> Array:

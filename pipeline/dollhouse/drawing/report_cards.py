@@ -1,29 +1,56 @@
-"""The pictures of one photo in the report."""
+"""The pictures and the data of one photo in the report."""
 
+import base64
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+
+from dollhouse.drawing.backdrop import backdrop
+from dollhouse.drawing.detail import detailed
 from dollhouse.drawing.floor_plan import floor_plan
 from dollhouse.drawing.maps import draw_maps, encode, false_color
 from dollhouse.drawing.overlay import overlay
-from dollhouse.drawing.scene_files import backdrop
 from dollhouse.photos.entries import Entry
+from dollhouse.scene.mesh import Mesh
 from dollhouse.store.results import Row
 from dollhouse.store.run import Run
 
-_AREA = 720 * 540
+_AREA = 800 * 600
+_OF_A_PIECE = ("name", "category", "asset", "title", "product_id", "credit", "center", "size", "yaw", "visible", "mesh")
 
 
 def write_cards(location: str, task: tuple[int, list[Entry]]) -> list[Row]:
-    """Write the pictures of some of a shard's photos, named by id, into the run's report; return their rows."""
-    run = Run.open(location)
-    rows = {row["id"]: row for row in run.results(task[0]).to_pylist()}
-    for entry in task[1]:
-        if rows[entry.id]["status"] == "ok":
-            scene = run.scene(rows[entry.id])
-            pixels = backdrop(entry, scene, _AREA)[0]
-            maps = draw_maps(scene, *pixels.shape[1::-1])
-            pictures = {"photo": pixels, "overlay": overlay(scene, pixels)}
-            for name, picture in (pictures | {"depth": false_color(maps.depth), "normals": maps.normals}).items():
-                run.folder.write(f"report/pictures/{entry.id}-{name}.jpg", encode(picture, ".jpg"))
-            run.folder.write(
-                f"report/pictures/{entry.id}-plan.svg", floor_plan(scene.room, scene.objects, scene.camera).encode()
-            )
-    return [rows[entry.id] for entry in task[1]]
+    """Write the pictures of some of a shard's photos, named by id, into the run's report; return the page's data."""
+    run, entries = Run.open(location), {entry.id: entry for entry in task[1]}
+    rows = run.results(task[0]).filter(pc.field("id").isin(list(entries))).to_pylist()
+    for row in rows:
+        scene = run.scene(row)
+        pixels, shown = backdrop(entries[row["id"]], scene, _AREA)[0], detailed(scene)
+        maps = draw_maps(shown, *pixels.shape[1::-1])
+        pictures = {
+            "photo": pixels,
+            "overlay": overlay(shown, pixels),
+            "depth": false_color(maps.depth),
+            "normals": maps.normals,
+        }
+        for name, picture in pictures.items():
+            run.folder.write(f"report/pictures/{row['id']}-{name}.jpg", encode(picture, ".jpg"))
+        run.folder.write(
+            f"report/pictures/{row['id']}-plan.svg", floor_plan(scene.room, scene.objects, scene.camera).encode()
+        )
+    return [
+        {key: row[key] for key in ("id", "path", "name", "room_type", "confidence", "room", "camera")}
+        | {"objects": [{key: item[key] for key in _OF_A_PIECE} for item in row["objects"]]}
+        for row in rows
+    ]
+
+
+def packed_mesh(mesh: Mesh) -> dict[str, Any]:
+    """For the page's 3D view: millimetres, indices and colours, in base 64."""
+    arrays = {
+        "vertices": np.round(mesh.vertices * 1000).astype("<i2"),
+        "faces": mesh.faces.astype("<i2"),
+        "colors": mesh.colors,
+    }
+    return {name: base64.b64encode(array.tobytes()).decode() for name, array in arrays.items()}

@@ -2,18 +2,14 @@
 
 import json
 
-import numpy as np
-
+from dollhouse.drawing.backdrop import backdrop
 from dollhouse.drawing.detail import detailed
 from dollhouse.drawing.floor_plan import floor_plan
 from dollhouse.drawing.gltf import to_glb
 from dollhouse.drawing.maps import draw_maps, encode
 from dollhouse.drawing.overlay import overlay
-from dollhouse.errors import UnreadablePhotoError
-from dollhouse.photos.decoding import decode
-from dollhouse.photos.entries import Entry, content_hash
+from dollhouse.photos.entries import Entry
 from dollhouse.render.interface import Draw
-from dollhouse.scene.arrays import Array
 from dollhouse.scene.furnished import Scene
 from dollhouse.store.results import Row
 
@@ -32,17 +28,6 @@ _IN_JSON = (
     "objects",
     "origin",
 )
-
-
-def backdrop(entry: Entry, scene: Scene, area: int) -> tuple[Array, bool]:
-    """The photo at up to `area` pixels, and True; or plain grey and False, if it has gone or changed."""
-    try:
-        if content_hash(data := entry.read()) == entry.content:
-            return decode(data, area).pixels, True
-    except UnreadablePhotoError:
-        pass
-    size = np.array([scene.camera.height, scene.camera.width])
-    return np.full((*np.ceil(size * min(1, np.sqrt(area / size.prod()))).astype(int), 3), 200, np.uint8), False
 
 
 def scene_files(row: Row, scene: Scene, entry: Entry, draw: Draw) -> tuple[dict[str, bytes], bool]:

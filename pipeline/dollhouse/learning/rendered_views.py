@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 from scipy.ndimage import gaussian_filter
@@ -10,7 +9,7 @@ from scipy.ndimage import gaussian_filter
 from dollhouse.batch.blocks import Block, score_block
 from dollhouse.batch.engines import client_engine
 from dollhouse.batch.job import Job
-from dollhouse.catalog.catalog import Catalog
+from dollhouse.catalog.catalog import built_in_catalog
 from dollhouse.cues import architecture as net
 from dollhouse.cues.cues import Cues
 from dollhouse.learning.staging import stage
@@ -28,8 +27,6 @@ from dollhouse.scene.room import Room, Viewpoint
 from dollhouse.viewpoint.boxes import closed
 
 _BLUR = 1.2  # cells: about as sharp as the network's maps
-
-_built_in = cache(Catalog.load)
 
 
 def cues_of(scene: Scene, lines: Array, blur: float = 0.0) -> Cues:
@@ -63,7 +60,7 @@ def rendered_gains(job: Job, seeds: Sequence[int]) -> Array:
     models, rows = client_engine(job).models, []
     hypotheses = range(models.catalog.hypothesis_count)
     for rng in map(np.random.default_rng, seeds):
-        scene = stage(_built_in(), int(rng.integers(len(_built_in().rooms))), rng, field_deg=(50, 105))
+        scene = stage(built_in_catalog(), int(rng.integers(len(built_in_catalog().rooms))), rng, field_deg=(50, 105))
         cues = cues_of(scene, np.empty((0, 4)), _BLUR)
         viewpoint = _viewpoint(scene, scene.camera.focal_px / cues.span)
         evidence, views = weigh(cues, TABLE_FEATURES, models.ranker.coarse), pack_views([viewpoint], *COARSE_GRID)

@@ -2,7 +2,8 @@
 
 import hashlib
 import stat
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -50,6 +51,15 @@ class Entry(NamedTuple):
 
 def _size(stamp: str | None) -> int:
     return int(stamp.partition(":")[0]) if stamp else 0
+
+
+def distinct_folders(names: Sequence[str], ids: Sequence[str]) -> list[str]:
+    """Names that stay inside an output folder. Those that would clash, even where case does not count, gain their ids."""
+    names = ["/".join(part for part in name.split("/") if part.strip(".")) for name in names]
+    uses = Counter(name.casefold() for name in names)
+    return [
+        name if name and uses[name.casefold()] == 1 else f"{name}-{id_}" for name, id_ in zip(names, ids, strict=True)
+    ]
 
 
 def content_hash(data: bytes) -> str:

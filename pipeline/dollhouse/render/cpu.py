@@ -8,7 +8,16 @@ from dollhouse.render.interface import Buffers
 from dollhouse.render.lanes import LANES
 from dollhouse.render.pixels import NOWHERE, Record, draw_room, settle, union
 from dollhouse.render.planes import NEARNESS, VALUE, aligned_zeros, new_layer
-from dollhouse.render.records import MOST_PIECES, PIECE, Hypotheses, Proxies, Triangles, pack_triangles, pack_views
+from dollhouse.render.records import (
+    MOST_PIECES,
+    PIECE,
+    Hypotheses,
+    Proxies,
+    Triangles,
+    pack_triangles,
+    pack_views,
+    piece_records,
+)
 from dollhouse.render.stretch import stretch
 from dollhouse.render.triangles import draw_triangles, new_scratch
 from dollhouse.scene.arrays import Array
@@ -40,10 +49,9 @@ class CpuRenderer:
 def draw(scene: Scene, columns: int, rows: int) -> Buffers:
     """Draw a scene's real meshes on a grid that spans the photo."""
     triangles = pack_triangles([item.mesh for item in scene.objects])
-    poses = [(i, *item.center, np.cos(item.yaw), np.sin(item.yaw)) for i, item in enumerate(scene.objects)]
     view = pack_views([Viewpoint(scene.camera, scene.room)], columns, rows)[0]
     layer = new_layer(columns + -columns % LANES, rows)
-    _draw_faces(triangles, np.array(poses, PIECE), view, layer, new_scratch(triangles))
+    _draw_faces(triangles, piece_records(scene.objects), view, layer, new_scratch(triangles))
     return Buffers.of(scene, layer[NEARNESS, :, :columns], layer[VALUE, :, :columns] + _SHELL_FACES)
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dollhouse.scene.arrays import Array
+from dollhouse.scene.furnished import Placement
 from dollhouse.scene.mesh import Mesh
 from dollhouse.scene.room import Viewpoint
 
@@ -96,6 +97,11 @@ def pack_triangles(meshes: Sequence[Mesh]) -> Triangles:
         normals=joined([mesh.normals for mesh in meshes], 3, dtype=np.float32),
         surfaces=joined([mesh.surfaces for mesh in meshes], dtype=np.uint8),
     )
+
+
+def piece_records(objects: Sequence[Placement]) -> Array:
+    """PIECE records whose asset is the object's own index."""
+    return np.array([(i, *item.center, np.cos(item.yaw), np.sin(item.yaw)) for i, item in enumerate(objects)], PIECE)
 
 
 def pack_views(viewpoints: Sequence[Viewpoint], columns: int, rows: int) -> Array:

@@ -4,7 +4,7 @@ import base64
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -50,13 +50,17 @@ class Done(BaseModel, frozen=True):
     finished_at: float
 
 
+@lru_cache(maxsize=2048)  # meshes are named by content, so a kept one is never stale
+def _mesh(folder: Folder, digest: str) -> Mesh:
+    return Mesh(**unpack_arrays(folder.require(f"meshes/{digest}.npz")))
+
+
 class Run:
     """Reads and writes one run. Shards are numbered from 0, and each is only ever replaced whole."""
 
     def __init__(self, folder: Folder, header: Header) -> None:
         self.folder, self.header = folder, header
         self.cues = CueStore(folder / "cues.zarr")
-        self._meshes: dict[str, Mesh] = {}
 
     @classmethod
     def open(cls, location: str | Path) -> Self:
@@ -149,9 +153,7 @@ class Run:
             self.folder.write(f"meshes/{model.file}", model.read())
 
     def mesh(self, digest: str) -> Mesh:
-        if digest not in self._meshes:
-            self._meshes[digest] = Mesh(**unpack_arrays(self.folder.require(f"meshes/{digest}.npz")))
-        return self._meshes[digest]
+        return _mesh(self.folder, digest)
 
     def scene(self, row: Row) -> Scene:
         """The scene of an `ok` row, with the meshes that it was matched with."""

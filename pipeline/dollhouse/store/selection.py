@@ -16,26 +16,36 @@ from dollhouse.store.results import Row
 from dollhouse.store.run import Run
 
 
+class NoSuchPhotoError(UsageError):
+    """A name fits no photo of the run."""
+
+
 def overview(run: Run, columns: Sequence[str]) -> pa.Table:
     """Those columns of all results, with each row's `shard`."""
     tables = [(shard, run.results(shard, list(columns))) for shard in run.shards() or [0]]
     return pa.concat_tables(t.append_column("shard", pa.array(np.full(len(t), shard))) for shard, t in tables)
 
 
-def named(photos: pa.Table, names: Iterable[str]) -> list[int]:
+def named(photos: pa.Table, names: Iterable[str], exactly: bool = False) -> list[int]:
     """The rows of a table with `id`, `path` and `name` that users mean by an id, a path or a unique file name."""
     rows: list[int] = []
     for name in names:
         exact = pc.or_(pc.equal(photos["id"], name), pc.equal(photos["path"], absolute(name)))
         loose = pc.or_(pc.ends_with(photos["path"], f"/{posixpath.normpath(name)}"), pc.equal(photos["name"], name))
-        found = np.flatnonzero(exact)[:1].tolist() or np.flatnonzero(loose).tolist()
+        found = np.flatnonzero(exact)[:1].tolist() or ([] if exactly else np.flatnonzero(loose).tolist())
         if not found:
-            raise UsageError(f"The run has no photo {name!r}. Give its id, its path or its file name.")
+            raise NoSuchPhotoError(f"The run has no photo {name!r}. Give its id, its path or its file name.")
         if len(found) > 1:
             paths = " and ".join(photos["path"].take(found[:2]).to_pylist())
             raise UsageError(f"{name!r} fits {len(found)} photos, such as {paths}. Give a path or an id.")
         rows += found
     return rows
+
+
+def require_rooms(photos: pa.Table) -> None:
+    """Refuse a table, with `path`, `status` and `reason`, in which some photo has no room."""
+    if unfit := photos.filter(pc.field("status") != "ok")[:1].to_pylist():
+        raise UsageError(f"{unfit[0]['path']} has no room: it is {unfit[0]['status']}. {unfit[0]['reason']}")
 
 
 def entries_by_id(run: Run, photos: pa.Table) -> dict[str, tuple[int, Entry]]:

@@ -32,7 +32,7 @@ def assemble(found: Findings, extend: bool) -> Catalog:
         except UnusableModelError as error:
             found.problems.append((origin.source, str(error)))
     in_rooms = {spot.key for plan, _ in found.plans for spot in plan.spots}
-    loose = any(scan.piece.key not in in_rooms for scan in scans)
+    loose = any(not scan.in_room and scan.piece.key not in in_rooms for scan in scans)
     if not (rooms or loose):
         reasons = "".join(f"\n{source}: {problem}" for source, problem in list(dict.fromkeys(found.problems))[:10])
         raise DollhouseError(f"No piece and no room could be made of these files.{reasons}")

@@ -12,7 +12,7 @@ from dollhouse.catalog.fitting import collide
 from dollhouse.catalog.groups import Pose, piece_record
 from dollhouse.catalog.importing.names import meaning_of
 from dollhouse.catalog.importing.parts import Plan, Spot
-from dollhouse.catalog.importing.recognition import built_in
+from dollhouse.catalog.importing.recognition import built_in, usual_counts
 from dollhouse.catalog.importing.shells import wall_angle
 from dollhouse.catalog.rooms import ROOM_PIECE, Furnished
 from dollhouse.errors import UnusableModelError
@@ -49,7 +49,8 @@ class Furnisher:
         if not SIDES[0] <= size.min() <= size.max() <= SIDES[1]:
             verdict = "small" if size.min() < SIDES[0] else "large"
             raise UnusableModelError(f"At {size[0]:.1f} x {size[1]:.1f} m it is too {verdict} for a room.")
-        wanted = [(pose, spot.key not in self._known) for spot in plan.spots if (pose := self._pose(spot))]
+        named = max(meaning_of(plan.name, "rooms").allowed, default="other")
+        wanted = [(pose, spot.key not in self._known) for spot in plan.spots if (pose := self._pose(spot, named))]
         wanted.sort(key=lambda pair: self._importance(pair[0].asset))
         placed, stand_ins = list[Pose](), 0
         for pose, stands_in in wanted:
@@ -61,17 +62,14 @@ class Furnisher:
         if not placed:
             raise UnusableModelError("It holds no furniture.")
         kinds = {self._assets[pose.asset].category for pose in placed}
-        types = [
-            *sorted(meaning_of(plan.name, "rooms").allowed, reverse=True),
-            *(_TELLING[k] for k in _TELLING if k in kinds),
-        ]
+        guessed = next((room for category, room in _TELLING.items() if category in kinds), "other")
         origin = Origin(origin.source, origin.columns, stand_ins)
-        return Furnished(next(iter(types), "other"), size, self._anchored(placed, size), origin)
+        return Furnished(guessed if named == "other" else named, size, self._anchored(placed, size), origin)
 
     def _importance(self, asset: int) -> tuple[bool, float]:
         return self._assets[asset].mount != "floor", -float(self._proxies.halves[asset].prod())
 
-    def _pose(self, spot: Spot) -> Pose | None:
+    def _pose(self, spot: Spot, room_type: str) -> Pose | None:
         if spot.key in self._known:
             index, turns = self._known[spot.key]
             usable = index >= 0 and self._assets[index].mount != "none"
@@ -79,7 +77,7 @@ class Furnisher:
         meaning, bottom = meaning_of(spot.name), spot.center[2] - np.nan_to_num(spot.size[2]) / 2
         if not meaning.head & meaning.categories and (meaning.allowed or np.isnan(spot.size).any() or bottom > 0.1):
             return None
-        asset, miss = built_in().stand_in(spot.size, meaning.categories)
+        asset, miss = built_in().stand_in(spot.size, meaning.categories, usual_counts(room_type))
         lifted = asset.mount == "floor" and bottom > 0.5 and not np.isnan(spot.size).any()
         if lifted or miss > (_NAMED_FIT if meaning.categories else _UNNAMED_FIT):
             return None

@@ -1,7 +1,7 @@
 """From scans to assets: each gets its category, its front, its exact size and its proxies."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,12 +14,13 @@ from dollhouse.catalog.importing.recognition import ALIKE, POSSIBLE, STRAINED, L
 from dollhouse.catalog.importing.scanning import Scan
 from dollhouse.catalog.importing.simplifying import proxy_boxes
 from dollhouse.catalog.likeness import Shape
-from dollhouse.scene.categories import SURFACE_OF
+from dollhouse.scene.categories import CATEGORIES, SURFACE_OF
 
 _HEAD = 0.15  # in favour of what a name's last word says
 _SYNONYM = 0.08  # in favour of what most pieces that share a word turn out to be
 _HUNG = 0.8  # metres above the floor from which a piece is taken to hang
 _MOST_TEACHERS = 1500  # of the user's named pieces that the unnamed are compared with
+_USUAL = set(CATEGORIES) - {"other", "toilet", "sink", "bathtub", "lamp", "tv"}  # the others must fit better
 _OPEN = {"shelf", "tv_stand", "cabinet", "nightstand", "wardrobe"}
 
 
@@ -34,7 +35,8 @@ def label_all(scans: Sequence[Scan]) -> tuple[list[tuple[Asset, int]], dict[str,
     found = {scan: _likenesses(scan, known) for scan in unnamed}
     synonyms = _synonyms(found)
     for scan, likenesses in found.items():
-        done[scan] = labelled(scan, likenesses, {synonyms.get(word) for word in words_of(scan.piece.name)})
+        limit = POSSIBLE if scan.in_room else ALIKE + _HEAD if 2 * len(unnamed) < len(scans) else STRAINED
+        done[scan] = labelled(scan, likenesses, {synonyms.get(word) for word in words_of(scan.piece.name)}, limit)
     return [done[scan] for scan in scans], synonyms
 
 
@@ -73,17 +75,19 @@ def _roughly_sized(scan: Scan) -> Scan:
     return replace(scan, piece=piece, shape=Shape(scan.shape.size * factor, scan.shape.cells))
 
 
-def labelled(scan: Scan, likenesses: dict[str, Likeness], favoured: set[str | None] | None = None) -> tuple[Asset, int]:
+def labelled(
+    scan: Scan, likenesses: dict[str, Likeness], favoured: Collection[str | None] = (), limit: float = -1
+) -> tuple[Asset, int]:
+    """`limit` is how unlike all furniture an unnamed piece may be. Among named ones, an unknown name warns against it."""
     meaning, told = _meaning(scan), bool(scan.facts.categories)
 
     def rank(likeness: Likeness) -> float:
         category = likeness.category
-        return likeness.distance - _HEAD * (category in meaning.head) - _SYNONYM * (category in (favoured or ()))
+        favour = _HEAD * (category in meaning.head) + _SYNONYM * ((category in favoured) - (category not in _USUAL))
+        return likeness.distance - favour
 
     best = min((likenesses[name] for name in sorted(meaning.categories or likenesses)), key=rank)
-    if not meaning.categories:
-        limit = -1 if meaning.allowed else POSSIBLE
-    else:
+    if meaning.categories:
         limit = np.inf if told else STRAINED if meaning.head & meaning.categories else ALIKE + _HEAD
     mount = _mount(best, scan) if best.distance < limit else "none"
     notes, doubt = list(scan.piece.notes), float(np.clip((best.distance - 0.5) / 0.8, 0, 1)) * (not told)

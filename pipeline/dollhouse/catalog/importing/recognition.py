@@ -7,18 +7,21 @@ from typing import NamedTuple
 import numpy as np
 
 from dollhouse.catalog.assets import Asset
-from dollhouse.catalog.catalog import Catalog
+from dollhouse.catalog.catalog import built_in_catalog
+from dollhouse.catalog.cooccurrence import Cooccurrence
 from dollhouse.catalog.likeness import Shape, Shapes, unlike_in_size
 from dollhouse.scene.arrays import Array
+from dollhouse.scene.categories import ROOM_TYPES
 
 # Limits on `Shapes.unlike`.
 ALIKE = 0.62
 """A shape this near a labelled one is taken for furniture even against its name."""
 POSSIBLE = 0.9
 """Within this, a shape with no telling name is."""
-STRAINED = 1.25
+STRAINED = 1.4
 """Past this, it is not, even if its name says so."""
 
+_LIKELY = 0.04  # misfit forgiven a stand-in for each factor e by which its kind is common
 _NEAREST = 2  # labelled pieces of a category whose distances are averaged
 _SHAPED = {"bed", "sofa", "chair", "armchair", "toilet"}  # their fronts show in their height maps
 _STATED = {True: 0.01, False: 0.08}  # by how much another front must fit better than the stated one: shaped, boxy
@@ -63,14 +66,21 @@ class Labelled:
         sizes = unlike_in_size((scales[:, None, None] * turned.sizes).reshape(-1, 3), self.shapes.sizes[chosen])
         return (sizes.reshape(len(scales), 4, -1) + turned.unlike_in_form(self.shapes)[:, chosen]).min(axis=(1, 2))
 
-    def stand_in(self, size: Array, categories: Collection[str]) -> tuple[Asset, float]:
-        """The piece nearest in size, and how far off it is. For an unknown size, a category's middling one."""
+    def stand_in(self, size: Array, categories: Collection[str], odds: Array) -> tuple[Asset, float]:
+        """The likely piece nearest in size, and how far off it is. For an unknown size, a category's middling one."""
         chosen = self._chosen(categories)
         size = np.median(self.shapes.sizes[chosen], axis=0) if np.isnan(size).any() else size
         (misses,) = unlike_in_size(size[None], self.shapes.sizes[chosen])
-        return self.assets[chosen[misses.argmin()]], float(misses.min())
+        best = (misses - _LIKELY * np.log(odds[chosen] + 0.01)).argmin()
+        return self.assets[chosen[best]], float(misses[best])
 
 
 @cache
 def built_in() -> Labelled:
-    return Labelled(Catalog.load().assets)
+    return Labelled(built_in_catalog().assets)
+
+
+@cache
+def usual_counts(room_type: str) -> Array:
+    """For each built-in piece, how many of its kind such a room has on average."""
+    return Cooccurrence(built_in_catalog()).per_room[ROOM_TYPES.index(room_type)]

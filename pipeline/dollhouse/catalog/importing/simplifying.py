@@ -5,11 +5,13 @@ from collections.abc import Sequence
 import fast_simplification
 import numpy as np
 import trimesh
+from scipy import sparse
 from scipy.spatial import KDTree
 
 from dollhouse.catalog.importing.materials import face_colors
 from dollhouse.catalog.importing.parts import Part, bounds_of
-from dollhouse.catalog.likeness import GRID, Shape, enclosed
+from dollhouse.catalog.importing.shells import crossed
+from dollhouse.catalog.likeness import GRID, Shape
 from dollhouse.jit import kernel
 from dollhouse.render.cpu import draw
 from dollhouse.scene.arrays import Array
@@ -17,11 +19,13 @@ from dollhouse.scene.camera import Camera, rotation_from_angles
 from dollhouse.scene.furnished import Placement, Scene
 from dollhouse.scene.mesh import Mesh
 from dollhouse.scene.room import FACES, Room
+from dollhouse.scene.voxels import enclosed
 
 FACE_BUDGET = 420
-"""Before faces that show both sides are doubled, and hidden ones dropped. Built-in pieces have 280 on average."""
+"""Of which hidden faces, about a third, are then dropped. Built-in pieces have 280 on average."""
 
-_WELDS = (2048, 64, 32, 16, 8)  # cells along the longest side within which vertices become one
+_FINEST, _CELLS = 256, (40, 28, 20, 15, 11, 8, 5, 2)  # cells along a side within which vertices become one
+_FAITHFUL = 0.001  # mean squared error of the height maps
 _THINNEST = 0.002  # metres
 _VIEWS = [(turn * np.pi / 4 + 0.2, pitch) for turn in range(8) for pitch in ((-0.2, -1.1), (-0.6, 0.5))[turn % 2]]
 _VIEW_SIDE = 112
@@ -35,13 +39,7 @@ def simplified(parts: Sequence[Part]) -> Mesh:
     vertices, faces = trimesh.util.append_faces([part.vertices for part in parts], [part.faces for part in parts])
     vertices, size = vertices - bounds.mean(axis=0), np.ptp(bounds, axis=0).clip(_THINNEST)
     middles, colors = vertices[faces].mean(axis=1), np.concatenate([face_colors(part) for part in parts])
-    points, triangles = vertices, faces
-    for cells in _WELDS:
-        points, triangles = _welded(points, triangles, np.minimum(size.max() / cells, size / 4))
-        if len(triangles) > FACE_BUDGET:
-            points, triangles = fast_simplification.simplify(points, triangles, target_count=FACE_BUDGET)
-        if len(triangles) <= 1.2 * FACE_BUDGET:
-            break
+    points, triangles = _reduced(*_welded(vertices, faces, np.maximum(size / _FINEST, 1e-5)), size)
     if not len(triangles := _outward(points.clip(-size / 2, size / 2), triangles, size)):
         points, triangles = (box := trimesh.creation.box(size)).vertices, box.faces
     step = len(middles) // 20_000 + 1
@@ -52,12 +50,38 @@ def simplified(parts: Sequence[Part]) -> Mesh:
     return Mesh(points.astype(np.float32), triangles.reshape(-1, 3).astype(np.int32), colors, surfaces)
 
 
+def _reduced(vertices: Array, faces: Array, size: Array) -> tuple[Array, Array]:
+    """Collapsing edges keeps thin parts, but can swallow whole ones; merging by cells is cruder, and never does."""
+    if len(faces) <= FACE_BUDGET:
+        return vertices, faces
+    box = np.array([-size / 2, size / 2])[:, None].repeat(3, axis=1)
+    wanted = Shape.of_triangles(np.r_[vertices[faces], box]).heights()
+
+    def error(mesh: tuple[Array, Array]) -> float:
+        drawn = Shape.of_triangles(np.r_[mesh[0][mesh[1]].clip(-size / 2, size / 2), box]).heights()
+        return float(np.square(drawn - wanted).mean()) if len(mesh[1]) <= 2 * FACE_BUDGET else np.inf
+
+    collapsed = fast_simplification.simplify(vertices, faces, target_count=FACE_BUDGET)
+    if error(collapsed) < _FAITHFUL:
+        return collapsed
+    merged = (_welded(vertices, faces, np.sqrt(size * size.max()) / cells) for cells in _CELLS)
+    return min(collapsed, next(mesh for mesh in merged if len(mesh[1]) <= 2 * FACE_BUDGET), key=error)
+
+
 def _welded(vertices: Array, faces: Array, cell: Array) -> tuple[Array, Array]:
+    """One vertex per cell, where it is nearest to the planes of its faces, so that corners stay sharp."""
     _, owner = trimesh.grouping.unique_rows(np.round(vertices / cell).astype(np.int64))
-    means = np.stack([np.bincount(owner, column) for column in vertices.T], axis=1) / np.bincount(owner)[:, None]
+    gather = sparse.csr_array((np.ones(faces.size), (owner[faces.ravel()], np.arange(faces.size))))
+    corners, normals = vertices[faces.ravel()], crossed(vertices[faces]).repeat(3, axis=0)
+    means = gather @ corners / gather.sum(axis=1).clip(1)[:, None]
+    planes = normals[:, :, None] * normals[:, None] / np.linalg.norm(normals, axis=1).clip(1e-20)[:, None, None]
+    pulls = gather @ np.einsum("nij,nj->ni", planes, corners - means[owner[faces.ravel()]])
+    quadrics = (gather @ planes.reshape(-1, 9)).reshape(-1, 3, 3)
+    quadrics += np.eye(3) * (0.003 * np.trace(quadrics, axis1=1, axis2=2)[:, None, None] + 1e-20)
+    points = means + np.linalg.solve(quadrics, pulls[..., None])[..., 0].clip(-cell / 2, cell / 2)
     faces = owner[faces]
     faces = faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)]
-    return means, faces[np.sort(trimesh.grouping.unique_rows(np.sort(faces))[0])] if len(faces) else faces
+    return points, faces[np.sort(trimesh.grouping.unique_rows(np.sort(faces))[0])] if len(faces) else faces
 
 
 def _outward(vertices: Array, faces: Array, size: Array) -> Array:

@@ -19,8 +19,10 @@ TO_Z_UP = {"y": FROM_Y_UP, "z": np.eye(3), "x": FROM_X_UP}
 LARGEST_PIECE = 6.0
 
 _UNUSUAL = {"m": 0.0, "cm": 0.0, "mm": 0.0, "in": 0.05, "ft": 0.15}  # added to the misfit of a guess
-_NO_UNIT, _Z_UP, _OVERRULING = 0.25, 0.05, 0.1
+_NO_UNIT, _Z_UP, _OVERRULING = 0.3, 0.05, 0.1
 _FREE_SIZES = np.geomspace(0.25, 3.5, 80)  # metres that the longest side may have when no unit fits
+_BODY_SIZED = {"bed", "sofa", "chair", "armchair", "table", "desk", "wardrobe", "toilet", "bathtub", "refrigerator"}
+_PLAINLY_OFF = np.log(1.5)  # a stated size nearer than this to the usual one may be a child's piece
 _SMALLEST = 0.03
 
 
@@ -61,13 +63,15 @@ def _best_scale(shape: Shape, meaning: Meaning, stated: float | None, forced: Un
     own = METRES[forced] if forced else stated
     if own:
         (misfit,) = labelled.misfits(shape, np.array([own]), meaning.categories)
-        surely_furniture = meaning.categories and meaning.allowed == meaning.categories
-        if forced or misfit < POSSIBLE or (not surely_furniture and _SMALLEST < longest * own < 10 * LARGEST_PIECE):
+        surely_furniture = meaning.categories & _BODY_SIZED and meaning.allowed == meaning.categories
+        credible = _SMALLEST < longest * own < (LARGEST_PIECE if meaning.categories else 10 * LARGEST_PIECE)
+        if forced or misfit < POSSIBLE or (credible and not surely_furniture):
             return float(misfit), own
     costs = {METRES[name]: cost + _OVERRULING * bool(own) for name, cost in _UNUSUAL.items()}
     costs |= {own: 0.0} if own else {}
-    if meaning.categories:
-        costs |= {float(size / longest): _NO_UNIT + _OVERRULING * bool(own) for size in _FREE_SIZES}
+    if meaning.categories & _BODY_SIZED:
+        free = [float(size / longest) for size in _FREE_SIZES]
+        costs |= {scale: _NO_UNIT for scale in free if not own or abs(np.log(scale / own)) > _PLAINLY_OFF}
     scales = np.array(list(costs))
     misfits = labelled.misfits(shape, scales, meaning.categories)
     best = (misfits + list(costs.values())).argmin()

@@ -1,0 +1,31 @@
+"""A matched room's occupied and free space."""
+
+from pathlib import Path
+
+import numpy as np
+
+from dollhouse.commands.arguments import output_folder
+from dollhouse.commands.stored_room import StoredRoom
+from dollhouse.drawing.maps import encode
+from dollhouse.files import SCRATCH
+from dollhouse.space.extents import Extents
+from dollhouse.space.occupancy import VOXEL, Occupancy
+from dollhouse.store.packing import pack_arrays
+
+_TAKEN, _UNKNOWN, _FREE = 0, 160, 255
+
+
+def free_space(run: str | Path, photo: str | Path, out: str | Path | None = None) -> Occupancy:
+    """The room's voxels. With `out`, also write them as `voxels.npz`, and the floor from above as `floor.png`."""
+    scene = StoredRoom.open(run, photo).scene
+    occupancy, known = Occupancy.of(scene), Extents.of_scene(scene).known[0]
+    if out is not None:
+        floor = np.full(occupancy.solid.shape[:2], _UNKNOWN, np.uint8)
+        floor[*map(slice, *np.round((known - occupancy.origin)[:, :2] / VOXEL).astype(int))] = _FREE
+        floor[occupancy.floor()] = _TAKEN
+        folder = output_folder(out, "free space")
+        arrays = {"solid": occupancy.solid, "origin": occupancy.origin, "voxel": VOXEL, "known": known}
+        folder.write("voxels.npz", pack_arrays(arrays))
+        folder.write("floor.png", encode(np.ascontiguousarray(floor.T[::-1]), ".png"))
+        folder.remove(SCRATCH)
+    return occupancy

@@ -1,0 +1,109 @@
+"""Rescoring an outside detector's boxes by their agreement with the matched rooms (S 4.2)."""
+
+import json
+import posixpath
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dollhouse.catalog.importing.names import meaning_of
+from dollhouse.commands.arguments import output_file
+from dollhouse.drawing.coco import boxes_in_view
+from dollhouse.errors import UsageError
+from dollhouse.files import Folder, absolute
+from dollhouse.matching.table_features import ARE_KIN
+from dollhouse.scene.arrays import Array
+from dollhouse.scene.categories import CATEGORIES, SURFACE_OF
+from dollhouse.space.index import Index
+from dollhouse.store.run import Run
+from dollhouse.store.selection import rows_of
+
+_AGREEING, _BOOST = 0.5, 0.5  # above that overlap, a score moves that share of the way to 1
+
+
+def rescore(
+    run: str | Path, detections: str | Path, out: str | Path, *, images: str | Path | None = None
+) -> tuple[int, int]:
+    """Write the detections with raised scores; return how many were raised, and how many there are.
+
+    `detections` is a COCO file whose annotations have scores, or a COCO results list, for which `images` is the file
+    with the images and categories. Each box keeps its `detector_score`, and gains its `room_overlap`.
+    """
+    opened, content = Run.open(run), _read(detections)
+    folder, name = output_file(out, (".json",), absolute(detections), absolute(images or detections))
+    if isinstance(content, list) and not images:
+        raise UsageError(f"{detections} is a list of results. Give --images the COCO file that names its photos.")
+    try:
+        boxes, header = (
+            content if isinstance(content, list) else content["annotations"],
+            _read(images) if images else content,
+        )
+        kinds = {category["id"]: _kin(category["name"]) for category in header["categories"]}
+        photos = {image["id"]: image for image in header["images"]}
+        by_photo = defaultdict(list)
+        for box in boxes:
+            box |= {
+                "detector_score": (score := box.get("detector_score", box["score"])),
+                "score": score,
+                "room_overlap": None,
+            }
+            if not 0 <= score <= 1 or len(box["bbox"]) != 4:
+                raise ValueError("a score outside 0 to 1, or a box without four numbers")
+            by_photo[photos[box["image_id"]]["file_name"]].append(
+                (box, kinds[box["category_id"]], photos[box["image_id"]])
+            )
+    except (KeyError, TypeError, ValueError) as error:
+        raise UsageError(
+            f"{detections} is not COCO detections ({error!r}). It needs images, categories and scored boxes."
+        ) from None
+
+    table = Index(opened).table(["id", "path", "status", "shard"])
+    chosen = _paired(table["path"].to_pylist(), list(by_photo))
+    names = {table["id"][row].as_py(): file for file, row in chosen.items()}
+    for row in rows_of(opened, table.take(np.array(sorted(set(chosen.values())), int))):
+        pieces = boxes_in_view(opened.scene(row)) if row["status"] == "ok" else []
+        for box, kin, photo in by_photo[names[row["id"]]] if row["status"] == "ok" else ():
+            shares = np.divide(box["bbox"], [photo.get(side) or row[side] for side in ("width", "height") * 2])
+            box["room_overlap"] = max(
+                (_overlap(shares, own) for category, own in pieces if category in kin), default=0.0
+            )
+            box["score"] += _BOOST * (1 - box["score"]) * (box["room_overlap"] > _AGREEING)
+    folder.write_alone(name, json.dumps(content).encode())
+    return sum(box["score"] != box["detector_score"] for box in boxes), len(boxes)
+
+
+def _read(location: str | Path) -> Any:
+    folder, _, name = absolute(location).rpartition("/")
+    try:
+        return json.loads(Folder(folder).read(name) or b"")
+    except ValueError as error:
+        raise UsageError(f"{location} is missing, or is not JSON. Give a COCO file.") from error
+
+
+def _kin(name: str) -> set[str]:
+    """Our categories that a detector's class may be."""
+    surfaces = [SURFACE_OF[own] for own in ([name] if name in CATEGORIES else meaning_of(name).categories)]
+    return {category for category in CATEGORIES if ARE_KIN[surfaces, SURFACE_OF[category]].any()}
+
+
+def _paired(paths: list[str], files: list[str]) -> dict[str, int]:
+    """The row whose path ends like each file name, or failing that has its last part."""
+    rows, chosen = defaultdict(list), {}
+    for row, path in enumerate(paths):
+        rows[posixpath.basename(path)].append(row)
+    for file in files:
+        tail = posixpath.normpath(file.replace("\\", "/")).lstrip("/")
+        namesakes = rows[posixpath.basename(tail)]
+        if len(found := [row for row in namesakes if paths[row].endswith(f"/{tail}")] or namesakes) > 1:
+            raise UsageError(f"{file!r} fits {len(found)} photos of the run. Give more of its path in file_name.")
+        chosen |= dict.fromkeys([file] * len(found), *found)
+    if files and not chosen:
+        raise UsageError(f"No photo of the run is called {files[0]!r}, nor like any other in the detections.")
+    return chosen
+
+
+def _overlap(a: Array, b: Array) -> float:
+    both = (np.minimum(a[:2] + a[2:], b[:2] + b[2:]) - np.maximum(a[:2], b[:2])).clip(0).prod()
+    return round(float(both / (a[2:].prod() + b[2:].prod() - both)), 3)

@@ -1,0 +1,52 @@
+"""One photo's room, out of a stored run."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from dollhouse.catalog.catalog import Catalog, built_in_catalog
+from dollhouse.cues.cues import RECORD, Cues
+from dollhouse.errors import UsageError
+from dollhouse.files import Folder
+from dollhouse.photos.entries import Entry
+from dollhouse.scene.furnished import Scene
+from dollhouse.space.index import Index
+from dollhouse.store.results import Row
+from dollhouse.store.run import Run
+from dollhouse.store.selection import entries_by_id, named, require_rooms, rows_of
+
+
+@dataclass(frozen=True, eq=False)
+class StoredRoom:
+    """What only some commands need is read when first used."""
+
+    run: Run
+    row: Row
+    slot: int
+    entry: Entry
+
+    @classmethod
+    def open(cls, run: str | Path, photo: str | Path) -> Self:
+        """The room of a photo named by its id, path or unique file name."""
+        table = Index(opened := Run.open(run)).table(["id", "path", "name", "status", "reason", "shard"])
+        require_rooms(table := table.take(named(table, [str(photo)])))
+        (row,) = rows_of(opened, table)
+        return cls(opened, row, *entries_by_id(opened, table)[row["id"]])
+
+    @cached_property
+    def scene(self) -> Scene:
+        return self.run.scene(self.row)
+
+    @cached_property
+    def cues(self) -> Cues | None:
+        record = self.run.cues.read(self.slot, self.entry.content or "", RECORD)
+        return None if record is None else Cues(record)
+
+    def catalog(self, other: str | Path | None) -> Catalog:
+        """The run's, unless another is named."""
+        if not (location := other or self.run.header.catalog):
+            return built_in_catalog()
+        if not other and not Folder.at(location).exists():
+            raise UsageError(f"The run's catalog is no longer at {location}. Say where it is with --catalog.")
+        return Catalog.load(Folder.at(location))

@@ -1,0 +1,55 @@
+"""A scene's pieces as COCO annotations."""
+
+from dataclasses import replace
+from typing import Any
+
+import cv2
+import numpy as np
+from pycocotools import mask as rle
+
+from dollhouse.render.cpu import draw
+from dollhouse.scene.arrays import Array
+from dollhouse.scene.categories import CATEGORIES
+from dollhouse.scene.furnished import Scene
+from dollhouse.scene.room import FACES
+
+COCO_CATEGORIES = [
+    {"id": number, "name": name, "supercategory": "furniture"} for number, name in enumerate(CATEGORIES, 1)
+]
+
+_MOST_PIXELS = 4_000_000  # masks of larger photos are drawn at this size, and enlarged
+_BOX_GRID = (256, 192)
+
+
+def annotations(scene: Scene) -> list[dict[str, Any]]:
+    """Without ids, for the pieces that the photo shows. `amodal_` fields include what other pieces hide."""
+    size = int(scene.camera.width), int(scene.camera.height)
+    columns, rows = np.ceil(np.multiply(size, min(1, np.sqrt(_MOST_PIXELS / np.prod(size))))).astype(int).tolist()
+    instances, found = draw(scene, columns, rows).instances, []
+    for number, item in enumerate(scene.objects, len(FACES)):
+        if item.visible > 0 and (shown := instances == number).any():
+            whole = shown | (draw(replace(scene, objects=(item,)), columns, rows).faces >= len(FACES))
+            found.append(
+                {"category_id": CATEGORIES.index(item.category) + 1, "iscrowd": 0}
+                | _fields(shown, size)
+                | {f"amodal_{key}": value for key, value in _fields(whole, size).items()}
+                | {"name": item.name, "asset": item.asset, "product_id": item.product.product_id}
+                | {"credit": item.product.credit, "visible": item.visible}
+            )
+    return found
+
+
+def _fields(mask: Array, size: tuple[int, int]) -> dict[str, Any]:
+    by_columns = cv2.resize(cv2.transpose(mask.view(np.uint8)), size[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    packed = rle.encode(by_columns.T)
+    segmentation = {"size": packed["size"], "counts": packed["counts"].decode()}
+    return {"segmentation": segmentation, "bbox": rle.toBbox(packed).tolist(), "area": int(rle.area(packed))}
+
+
+def boxes_in_view(scene: Scene) -> list[tuple[str, Array]]:
+    """Each shown piece's category, and its left, top, width and height as shares of the picture's sides."""
+    instances = draw(scene, *_BOX_GRID).instances
+    boxes = [cv2.boundingRect((instances == len(FACES) + i).view(np.uint8)) for i in range(len(scene.objects))]
+    return [
+        (item.category, np.divide(box, _BOX_GRID * 2)) for item, box in zip(scene.objects, boxes, strict=True) if box[2]
+    ]

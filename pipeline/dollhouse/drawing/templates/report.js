@@ -1,0 +1,95 @@
+// Users' text only ever becomes text nodes.
+const [controls, gallery, detail] = ["controls", "gallery", "detail"].map(id => document.getElementById(id));
+const viewer = new Viewer(detail.querySelector("canvas"));
+const spaced = name => name.replaceAll("_", " ");
+const area = (room, value) => `${room.measured ? "" : "≥ "}${value.toFixed(1)} m²`;
+const orders = {
+  confident: (a, b) => b.confidence - a.confidence,
+  doubtful: (a, b) => a.confidence - b.confidence,
+  type: (a, b) => a.room_type.localeCompare(b.room_type),
+  pieces: (a, b) => b.objects.length - a.objects.length,
+  area: (a, b) => b.area - a.area,
+  name: (a, b) => a.name.localeCompare(b.name, undefined, {numeric: true}),
+};
+let listed = [], current, layer = "overlay";
+
+function make(tag, properties, ...children) {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children);
+  return element;
+}
+
+function grouped(items, key) {
+  const groups = new Map();
+  for (const item of items) groups.set(key(item), [...groups.get(key(item)) ?? [], item]);
+  return [...groups];
+}
+
+function chip(category, text) {
+  return make("span", {className: "chip", style: `border-color: ${data.colors[category]}`}, text);
+}
+
+function card(room) {
+  const facts = [spaced(room.room_type), `confidence ${room.confidence.toFixed(2)}`, area(room, room.area)];
+  if (controls.fold.checked && room.copies) facts.push(`${room.copies} more like it`);
+  const chips = grouped(room.objects, item => item.category).map(([category, items]) =>
+    chip(category, spaced(category) + (items.length > 1 ? ` × ${items.length}` : "")));
+  return make("button", {className: "panel card", onclick: () => open(room)},
+    make("img", {loading: "lazy", src: `pictures/${room.id}-overlay.jpg`, alt: ""}),
+    make("p", {}, make("b", {title: room.path}, room.name), make("br"), make("small", {}, facts.join(" · "))),
+    make("p", {}, ...chips));
+}
+
+function list() {
+  const {text, type, has, confidence, order, fold, least} = controls.elements;
+  const rooms = data.rooms.filter(room =>
+    room.path.toLowerCase().includes(text.value.toLowerCase()) && room.confidence >= confidence.value
+    && (!type.value || room.room_type == type.value) && !(fold.checked && room.copies < 0)
+    && (!has.value || room.objects.some(item => item.category == has.value))).sort(orders[order.value]);
+  const groups = grouped(rooms, room => room.group), column = gallery.dataset.group;
+  listed = groups.flatMap(([, members]) => members);
+  least.value = Number(confidence.value).toFixed(2);
+  document.getElementById("count").textContent = `${rooms.length} shown`;
+  gallery.replaceChildren(...groups.flatMap(([name, members]) => [
+    ...column ? [make("h3", {}, `${column}: ${name ?? "none"}`)] : [],
+    make("div", {className: "grid"}, ...members.map(card)),
+  ]));
+}
+
+function showLayer(name) {
+  layer = name;
+  document.getElementById("layer").src = `pictures/${current.id}-${layer}.jpg`;
+  for (const tab of detail.querySelectorAll("[data-layer]")) tab.ariaPressed = tab.dataset.layer == layer;
+}
+
+function open(room) {
+  const row = (...cells) => make("tr", {}, ...cells.map(cell => make("td", {}, cell)));
+  const sides = size => `${size.map(side => side.toFixed(2)).join(" × ")} m`;
+  current = room;
+  detail.querySelector("h2").textContent = room.name;
+  detail.querySelector(".heading small").textContent = room.path;
+  document.getElementById("plan").src = `pictures/${room.id}-plan.svg`;
+  detail.querySelector("table").replaceChildren(
+    row(make("b", {}, spaced(room.room_type)), `floor ${area(room, room.area)}`, `free ${area(room, room.free_area)}`,
+      `confidence ${room.confidence.toFixed(2)}`),
+    ...room.objects.map(item => row(
+      chip(item.category, spaced(item.category)), sides(item.size),
+      item.visible ? `${Math.round(100 * item.visible)}% in view` : "inferred",
+      [item.title ?? item.asset, item.product_id, item.credit].filter(Boolean).join(" · "))));
+  showLayer(layer);
+  viewer.show(room);
+  if (!detail.open) detail.showModal();
+  history.replaceState(null, "", `#${room.id}`);
+}
+
+const step = by => open(listed.at((listed.indexOf(current) + by) % listed.length));
+detail.onclick = ({target}) => {
+  if (target.dataset.layer) showLayer(target.dataset.layer);
+  else if (target.dataset.step) Number(target.dataset.step) ? step(Number(target.dataset.step)) : detail.close();
+};
+detail.onkeydown = ({key}) => key.match(/^Arrow(Left|Right)$/) && step(key == "ArrowLeft" ? -1 : 1);
+detail.onclose = () => history.replaceState(null, "", "#");
+controls.oninput = list;
+controls.onsubmit = event => event.preventDefault();
+list();
+data.rooms.filter(room => location.hash == `#${room.id}`).forEach(open);

@@ -1,0 +1,1 @@
+"""What a matched room is good for: measuring, finding, sitting and furnishing."""
