@@ -10,7 +10,7 @@ from scipy.special import softmax
 
 from dollhouse.cues import architecture as net
 from dollhouse.cues.lines import MOST_LINES
-from dollhouse.scene.arrays import Array
+from dollhouse.scene.arrays import Array, sampled
 from dollhouse.scene.categories import FURNITURE, ROOM_TYPES, SHELL, Surface
 
 _GRID = (net.ROWS, net.COLUMNS)
@@ -119,10 +119,7 @@ class Cues:
         """(..., ROWS, COLUMNS) maps at places given as shares of the whole photo's sides; 0 on a border."""
         (left, top), (wide, high) = self.content_origin / self.photo_size, self.content_size / self.photo_size
         u, v = (u - left) / wide, (v - top) / high
-        row, column = (
-            (share * count).clip(0, count - 1).astype(int) for share, count in zip((v, u), _GRID, strict=True)
-        )
-        return maps[..., row, column] * ((u >= 0) & (u <= 1) & (v >= 0) & (v <= 1))
+        return sampled(maps, u, v) * ((u >= 0) & (u <= 1) & (v >= 0) & (v <= 1))
 
     @cached_property
     def lines(self) -> Array:

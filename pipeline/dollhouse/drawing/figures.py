@@ -52,13 +52,11 @@ def _body(joints: tuple[Joint, ...]) -> tuple[Mesh, Array]:
 def _likeliest(buffers: Buffers, activity: str, stances: Array) -> Array | None:
     """In view, amid other valid places, and on a seat or a bed in the way that it is meant to be used."""
     stances, scene = stances[:: len(stances) // (8 * _MOST_WEIGHED) + 1], buffers.scene
-    contact, (rows, columns) = stances["contact"], buffers.depth.shape
-    u, v, depth = scene.camera.projection(1, 1) @ (contact - scene.camera.position).T
-    u, v = u / depth.clip(1e-3), v / depth.clip(1e-3)
-    behind = (
-        depth - buffers.depth[(v * rows).clip(0, rows - 1).astype(int), (u * columns).clip(0, columns - 1).astype(int)]
+    contact = stances["contact"]
+    u, v, depth, hidden = buffers.sight(contact)
+    worth = (
+        -6 * ((u - 0.5) ** 2 + (v - 0.55) ** 2) - 2 * (depth < 1.8) - 2 * hidden - buffers.sight(stances["origin"])[3]
     )
-    worth = -6 * (np.abs(u - 0.5) ** 2 + np.abs(v - 0.55) ** 2) - 3 * (behind > 0.2) - 2 * (depth < 1.8)
     worth -= (activity == "reach") * 3 * np.abs(contact[:, 2] - 1.35)
     for item in scene.objects if activity != "reach" else ():
         local = np.abs((contact - item.center) @ turn_about_z(item.yaw)) / item.size

@@ -63,7 +63,7 @@ def _light_change(before: Array, after: Array, covered: Array) -> Array:
         )
         return with_it / without - 1
 
-    sharp, soft = ratio(0.9), ratio(3.5)
+    sharp, soft = ratio(0.7), ratio(3.0)
     change = soft + (sharp - soft) * (np.abs(sharp - soft) / 0.12).clip(0, 1) ** 2  # faint shadows are broad, and noisy
     return 1 + np.sign(change) * (np.abs(change) - _UNNOTICED).clip(0, 0.85) * np.where(change > 0, 0.3, 1).astype(
         np.float32

@@ -14,12 +14,12 @@ from dollhouse.render.interface import Buffers
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.furnished import Scene
 from dollhouse.scene.room import CEILING, FACES, FLOOR, INWARD_NORMALS
-from dollhouse.space.affordances import surface_points
 
 _COLUMNS, _FIT_COLUMNS, _FIT_SAMPLES = 192, 48, 16
 _WHITE = 0.8  # the reflectance of the brightest broad surface, which is mostly white paint or linen
 _GLARE, _LEAST_WINDOW, _MOST_WINDOWS = 0.85, 0.003, 3
-_HABIT = 0.12  # pull towards equal shares, since pictures on walls and rugs mislead the fit
+_FROM_ABOVE = 2.5  # the usual share of light from the ceiling, against that of one window
+_HABIT = 0.25  # pull towards the usual shares, since pictures on walls and rugs mislead the fit
 
 
 class Lamp(NamedTuple):
@@ -68,7 +68,8 @@ class Lighting:
         plain = (photo.min(axis=2) < _GLARE) & (renders.max(axis=(0, 3)) < 0.99)
         plain |= plain.sum() < 20
         wanted, shading = photo[plain].mean(axis=1) + 0.02, renders[:, plain].mean(axis=2).T
-        even = wanted.mean() / len(lamps) / shading.mean(axis=0).clip(1e-6)
+        shares = np.array([_FROM_ABOVE if lamp.face == CEILING else 1 for lamp in lamps])
+        even = wanted.mean() * shares / shares.sum() / shading.mean(axis=0).clip(1e-6)
         system = np.r_[shading * even / wanted[:, None] / np.sqrt(len(wanted)), _HABIT * np.eye(len(lamps))]
         strengths = (
             even * nnls(system, np.r_[np.full(len(wanted), len(wanted) ** -0.5), np.full(len(lamps), _HABIT)])[0]
@@ -106,7 +107,7 @@ def _reflectances(photo: Array, buffers: Buffers) -> Array:
 
 
 def _windows(photo: Array, buffers: Buffers) -> Iterator[Lamp]:
-    glare, points = photo.min(axis=2) > max(_GLARE, 1.25 * np.median(photo)), surface_points(buffers)
+    glare, points = photo.min(axis=2) > max(_GLARE, 1.25 * np.median(photo)), buffers.points()
     found = []
     for face in (*range(FLOOR), CEILING):
         mask = cv2.morphologyEx(

@@ -13,8 +13,7 @@ _TEXELS = 640  # along a side of a face: about 7 mm each
 def paint(buffers: Buffers, rng: np.random.Generator) -> Array:
     """An (rows, columns, 3) uint8 sRGB picture with random finishes, wall fittings and light."""
     scene = buffers.scene
-    rays = scene.camera.rays(*buffers.depth.shape[::-1]).transpose(1, 2, 0)
-    points = (scene.camera.position + rays * buffers.depth[..., None]).astype(np.float32)
+    points = buffers.points().astype(np.float32)
     normals = buffers.normals @ scene.camera.rotation.astype(np.float32)
     colors = np.concatenate([np.zeros((len(FACES), 3))] + [_tinted(item.mesh.colors, rng) for item in scene.objects])
     picture = colors.astype(np.float32)[buffers.faces] * _grain(points, rng)[..., None]

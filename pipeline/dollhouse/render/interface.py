@@ -6,12 +6,13 @@ from typing import Protocol, Self
 
 import numpy as np
 
-from dollhouse.scene.arrays import Array
+from dollhouse.scene.arrays import Array, sampled
 from dollhouse.scene.camera import turn_about_z
 from dollhouse.scene.categories import Surface
 from dollhouse.scene.furnished import Scene
 from dollhouse.scene.room import FACES, INWARD_NORMALS
 
+_SUNK = 0.15  # metres behind a drawn surface within which a point still counts as on it
 _SHELL_SURFACES = np.array([Surface.WALL] * 4 + [Surface.FLOOR, Surface.CEILING], np.uint8)
 
 
@@ -29,6 +30,19 @@ class Buffers:
     def of(cls, scene: Scene, nearness: Array, faces: Array) -> Self:
         """From inverse depth, and face numbers held as floats."""
         return cls(scene, 1 / nearness, faces.astype(np.int32))
+
+    def points(self) -> Array:
+        """(rows, columns, 3): the world point that each pixel shows."""
+        camera = self.scene.camera
+        return np.moveaxis(camera.rays(*self.depth.shape[::-1]) * self.depth, 0, 2) + camera.position
+
+    def sight(self, points: Array) -> tuple[Array, Array, Array, Array]:
+        """For (..., 3) world points: u and v as shares of the picture's sides, depth, and whether out of sight."""
+        camera = self.scene.camera
+        u, v, depth = np.moveaxis((points - camera.position) @ camera.projection(1, 1).T, -1, 0)
+        u, v = u / depth.clip(1e-3), v / depth.clip(1e-3)
+        outside = (depth <= 0) | (np.abs(u - 0.5) > 0.5) | (np.abs(v - 0.5) > 0.5)
+        return u, v, depth, outside | (depth > sampled(self.depth, u, v) + _SUNK)
 
     def face_normals(self) -> Array:
         """(faces, 3) float32 unit normals in the camera frame, for indexing by `faces`."""

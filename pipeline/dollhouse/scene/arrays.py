@@ -8,6 +8,12 @@ Array: TypeAlias = NDArray[Any]
 Vector: TypeAlias = tuple[float, float, float]
 
 
+def sampled(maps: Array, u: Array, v: Array) -> Array:
+    """(..., rows, columns) maps at places given as shares of their sides, and clamped to them."""
+    rows, columns = maps.shape[-2:]
+    return maps[..., (v * rows).clip(0, rows - 1).astype(int), (u * columns).clip(0, columns - 1).astype(int)]
+
+
 def vector(values: Any) -> Vector:
     """Three numbers as plain floats."""
     x, y, z = map(float, values)

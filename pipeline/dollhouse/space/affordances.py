@@ -60,7 +60,7 @@ class Affordances:
         margins = [(_MARGIN, _MARGIN), (_MARGIN, _MARGIN), (_MARGIN, 2 * _MARGIN)]
         self._solid = np.pad(occupancy.solid, margins, constant_values=backed)
         self._firm = np.pad(occupancy.firm, margins, constant_values=True)
-        tops = ~occupancy.solid & np.insert(occupancy.solid[..., :-1], 0, True, axis=2)
+        tops = ~occupancy.bare & np.insert(occupancy.bare[..., :-1], 0, True, axis=2)
         self._strides, cells = np.array(self._solid.strides), np.argwhere(tops)
         self._tops, self._heights = (cells + _MARGIN) @ self._strides, cells[:, 2] * VOXEL
 
@@ -87,12 +87,6 @@ class Affordances:
         return np.concatenate(found)
 
 
-def surface_points(buffers: Buffers) -> Array:
-    """(rows, columns, 3): the world point that each pixel shows."""
-    camera = buffers.scene.camera
-    return np.moveaxis(camera.rays(*buffers.depth.shape[::-1]) * buffers.depth, 0, 2) + camera.position
-
-
 def contact_masks(buffers: Buffers, activities: Sequence[tuple[str, Array]]) -> dict[str, Array]:
     """For each activity and its stances: the pixels that show a surface at a marked point."""
     low = np.array(buffers.scene.room.min) - 2 * VOXEL
@@ -101,7 +95,7 @@ def contact_masks(buffers: Buffers, activities: Sequence[tuple[str, Array]]) -> 
     def cells(points: Array) -> Array:
         return np.ravel_multi_index(tuple(np.moveaxis((points - low) / VOXEL, -1, 0).astype(int)), shape, mode="clip")
 
-    shown = cells(surface_points(buffers))
+    shown = cells(buffers.points())
     upward = (buffers.face_normals() @ buffers.scene.camera.rotation)[:, 2].take(buffers.faces)
     masks = {}
     for activity, stances in activities:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 from dollhouse.scene.arrays import Array
+from dollhouse.scene.categories import Surface
 from dollhouse.scene.furnished import Scene
 from dollhouse.scene.voxels import enclosed, mark_surface
 
@@ -23,23 +24,28 @@ class Occupancy:
 
     origin: Array
     solid: Array
+    bare: Array
+    """`solid` without pillows, which one leans on but does not sit on."""
     firm: Array
-    """What is left of `solid` when a body presses into cushions and mattresses."""
+    """What is left of that when a body presses into cushions and mattresses."""
 
     @classmethod
     def of(cls, scene: Scene) -> Self:
         origin = np.array(scene.room.min)
         shape = np.ceil((scene.room.max - origin) / VOXEL - _HAIR).astype(int)
-        solid, firm = np.zeros(shape, bool), np.zeros(shape, bool)
+        solid, bare, firm = np.zeros((3, *shape), bool)
         for item in scene.objects:
             points = (item.world_vertices() - origin) / VOXEL
             points = points.clip(points.min(axis=0) + _HAIR, points.max(axis=0) - _HAIR)
             low, high = (ends.astype(int).clip(0, shape - 1) for ends in (points.min(axis=0), points.max(axis=0)))
             cells, where = np.zeros(high + 1 - low, bool), tuple(map(slice, low, high + 1))
             mark_surface((points - low)[item.mesh.faces], cells)
-            solid[where] |= (cells := enclosed(cells))
+            solid[where] |= enclosed(cells)
+            cells[:] = False
+            mark_surface((points - low)[item.mesh.faces[item.mesh.surfaces != Surface.PILLOW]], cells)
+            bare[where] |= (cells := enclosed(cells))
             firm[where] |= ndimage.minimum_filter(cells, 3, mode="constant") if item.category in _SOFT else cells
-        return cls(origin, solid, firm)
+        return cls(origin, solid, bare, firm)
 
     def floor(self, height: float = np.inf) -> Array:
         """(x, y) cells above which something is in the way, up to that height."""

@@ -17,7 +17,7 @@ from dollhouse.jit import kernel, single
 from dollhouse.render.cpu import draw
 from dollhouse.render.planes import FINE_GRID
 from dollhouse.render.records import PIECE, piece_records
-from dollhouse.scene.arrays import Array, Vector, vector
+from dollhouse.scene.arrays import Array, Vector, sampled, vector
 from dollhouse.scene.camera import turn_about_z
 from dollhouse.scene.categories import CARRIERS, CATEGORIES, FURNITURE, ROOM_TYPES, Surface
 from dollhouse.scene.collision import separation
@@ -140,7 +140,7 @@ class Placer:
             asset.kind: (asset.category, count) for asset, count in zip(self._catalog.assets, self._usual, strict=True)
         }
         usual = {name: sum(count for own, count in kinds.values() if own == name) for name in CATEGORIES}
-        needs = {name: 1 - np.exp(min(present[name] * 0.8 - usual[name], 0)) for name in categories or CATEGORIES[:-1]}
+        needs = {name: 1 - np.exp(min(present[name] - usual[name], 0)) for name in categories or CATEGORIES[:-1]}
         found = []
         for category in sorted(needs, key=lambda name: -needs[name]):
             if (categories or needs[category] > _LEAST_NEED) and (placed := self.place(self.stock(category))):
@@ -183,17 +183,12 @@ class Placer:
         x, y, z = (_BODY * asset.mesh.size).T
         cos, sin = trials["cos"][:, None], trials["sin"][:, None]
         offsets = np.stack(np.broadcast_arrays(cos * x - sin * y, sin * x + cos * y, z), axis=-1)
-        points = offsets + np.c_[trials["x"], trials["y"], trials["z"]][:, None] - self._scene.camera.position
-        u, v, depth = np.moveaxis(points @ self._scene.camera.projection(1, 1).T, -1, 0)
-        u, v = u / depth.clip(1e-3), v / depth.clip(1e-3)
-        row, column = (
-            (share * count).clip(0, count - 1).astype(int) for share, count in ((v, FINE_GRID[1]), (u, FINE_GRID[0]))
-        )
-        shown = (depth > 0) & (u > 0) & (u < 1) & (v > 0) & (v < 1) & (depth < self._buffers.depth[row, column] + 0.05)
+        u, v, _, hidden = self._buffers.sight(offsets + np.c_[trials["x"], trials["y"], trials["z"]][:, None])
+        shown = ~hidden
         if self._cues is None:
             return shown.mean(axis=1), np.zeros(len(trials))
         things = self._cues.classes[Surface.CLUTTER] + self._cues.classes[FURNITURE].sum(axis=0)
-        bare = self._buffers.faces[row, column] < len(FACES)
+        bare = sampled(self._buffers.faces, u, v) < len(FACES)
         return shown.mean(axis=1), (shown * bare * self._cues.at(things, u, v)).mean(axis=1)
 
 

@@ -1,0 +1,61 @@
+"""Search and the report on a million rows: python benchmarks/million_rows.py RUN
+
+The run's rows and cues are repeated, under new ids and with random confidences, in a temporary run.
+"""
+
+import itertools
+import shutil
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import dollhouse
+import numpy as np
+import pyarrow as pa
+from common import measured, print_table
+from dollhouse.cues.cues import RECORD
+from dollhouse.store.cue_store import SHARD_CAPACITY
+from dollhouse.store.manifest import Manifest
+from dollhouse.store.packing import pack_table
+from dollhouse.store.run import Run
+from dollhouse.store.selection import sample_entries
+
+ROWS = 1_000_000
+
+
+def repeat(source: Run, folder: Path) -> None:
+    shutil.copytree(
+        source.folder.location,
+        folder,
+        ignore=shutil.ignore_patterns("results", "manifest", "done", "index", "cues.zarr"),
+    )
+    placed = list(itertools.islice(itertools.cycle(sample_entries(source, SHARD_CAPACITY)), SHARD_CAPACITY))
+    rows, run, rng = {row["id"]: row for row in source.rows()}, Run.open(folder), np.random.default_rng(0)
+    shard = pa.Table.from_pylist([rows[entry.id] for _, entry in placed], run.schema)
+    entries = (placed[number % SHARD_CAPACITY][1]._replace(id=f"{number:016x}") for number in range(ROWS))
+    Manifest(run).update(entries, lambda batches: ([entry for entry, _ in batch] for batch in batches), 0.001)
+    run.cues.reserve(-(-ROWS // SHARD_CAPACITY), RECORD)
+    run.cues.write(0, [(entry.content, source.cues.read(slot, entry.content, RECORD)) for slot, entry in placed])
+    for number, first in enumerate(range(0, ROWS, SHARD_CAPACITY)):
+        own = {"id": [f"{first + i:016x}" for i in range(SHARD_CAPACITY)], "confidence": rng.random(SHARD_CAPACITY)}
+        table = pa.table({name: own.get(name, shard[name]) for name in shard.column_names}, run.schema)
+        run.folder.write(f"results/{number:06}.parquet", pack_table(table[: ROWS - first]))
+        if number:
+            (folder / f"cues.zarr/c.{number}.0").hardlink_to(folder / "cues.zarr/c.0.0")
+
+
+def main(source: Run, run: Path) -> None:
+    repeat(source, run)
+    print_table({"report, index included": measured("report", run)})
+    searches = {"filter": {"has": ["bed", "nightstand"], "min_free_area": 5}, "--like": {"like": f"{5:016x}"}}
+    for name, options in searches.items():
+        for _ in range(2):  # the first call loads the kernels
+            started = time.monotonic()
+            hits = dollhouse.search(run, **options)
+        print(f"{name}: {len(hits):,} answers in {time.monotonic() - started:.2f} s")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as temporary:
+        main(Run.open(sys.argv[1]), Path(temporary) / "run")
