@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from dollhouse.commands.afford import afford
     from dollhouse.commands.build_catalog import build_catalog
     from dollhouse.commands.calibrate import calibrate
+    from dollhouse.commands.calibrate_stereo import calibrate_stereo
     from dollhouse.commands.doctor import doctor
     from dollhouse.commands.evaluate import evaluate
     from dollhouse.commands.export import export
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from dollhouse.commands.match import match
     from dollhouse.commands.matcher import Matcher
     from dollhouse.commands.order_catalog import order_catalog
+    from dollhouse.commands.popup import popup
     from dollhouse.commands.report import report
     from dollhouse.commands.rescore import rescore
     from dollhouse.commands.score import score
@@ -30,11 +32,19 @@ if TYPE_CHECKING:
     from dollhouse.commands.status import status
     from dollhouse.commands.suggest import suggest
     from dollhouse.commands.synthesize import synthesize
-    from dollhouse.commands.train import train_cues, train_gate, train_layout, train_ranker
-    from dollhouse.errors import DollhouseError, NoRoomError, UnreadablePhotoError, UnusableModelError, UsageError
+    from dollhouse.commands.train import train_cues, train_gate, train_layout, train_outdoor, train_ranker
+    from dollhouse.errors import (
+        BadPairError,
+        DollhouseError,
+        NoRoomError,
+        UnreadablePhotoError,
+        UnusableModelError,
+        UsageError,
+    )
     from dollhouse.scene.categories import Surface
 
 __all__ = [
+    "BadPairError",
     "DollhouseError",
     "Matcher",
     "NoRoomError",
@@ -45,6 +55,7 @@ __all__ = [
     "afford",
     "build_catalog",
     "calibrate",
+    "calibrate_stereo",
     "doctor",
     "evaluate",
     "export",
@@ -56,6 +67,7 @@ __all__ = [
     "label_catalog",
     "match",
     "order_catalog",
+    "popup",
     "report",
     "rescore",
     "score",
@@ -67,6 +79,7 @@ __all__ = [
     "train_cues",
     "train_gate",
     "train_layout",
+    "train_outdoor",
     "train_ranker",
 ]
 

@@ -21,6 +21,14 @@ class NoRoomError(DollhouseError):
     """A photo is readable, but no room can be fitted to it."""
 
 
+class NoGroundError(DollhouseError):
+    """An outdoor photo shows no ground to stand a pop-up on."""
+
+
+class BadPairError(DollhouseError):
+    """Two photos and their calibration do not make a stereo pair."""
+
+
 def missing_extra(feature: str, extra: str) -> DollhouseError:
     """The error for a feature whose optional packages are not installed."""
     return DollhouseError(f'{feature} needs the {extra} extra. In the checkout, run `pip install ".[{extra}]"`.')

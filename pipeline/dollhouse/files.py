@@ -92,6 +92,10 @@ class Folder:
         system, path = locate(self.location)
         return bool(system.exists(path))
 
+    def is_file(self) -> bool:
+        system, path = locate(self.location)
+        return bool(system.isfile(path))
+
     def read(self, name: str) -> bytes | None:
         """A file's content, or None if there is no such file."""
         system, path = locate(f"{self.location}/{name}")

@@ -10,7 +10,7 @@ from dollhouse import DollhouseError
 from dollhouse.matching.finishing import scene_of
 from dollhouse.render import planes
 from dollhouse.render.choice import open_renderer
-from dollhouse.render.cpu import score_meshes
+from dollhouse.render.cpu import score_pieces
 from dollhouse.render.records import pack_views
 from dollhouse.render.stretch import furnish
 from dollhouse.scene.camera import Camera, rotation_from_angles, turn_about_z
@@ -139,7 +139,7 @@ def test_the_fine_score_is_that_of_ray_cast_meshes(catalog, evidence):
         pieces = furnish(catalog.hypotheses, 4001 * seed, packed)
         scene = replace(scene_of(view, pieces, catalog.assets), room=view.room)
         expected = earned(evidence, view, real_meshes(scene))
-        assert score_meshes(catalog.triangles, pieces, packed, evidence) == pytest.approx(expected, abs=1e-3)
+        assert score_pieces(catalog.triangles, pieces, packed, evidence) == pytest.approx(expected, abs=1e-3)
 
 
 def test_auto_never_takes_a_software_driver(catalog):

@@ -58,7 +58,7 @@ class Shape:
 def _pooled(cells: Array, step: int) -> Array:
     values = cells.astype(np.float32)
     for _ in range(3):
-        values = np.moveaxis(sum(values[offset::step] for offset in range(step)), 0, 2)
+        values = np.moveaxis(np.sum([values[offset::step] for offset in range(step)], axis=0), 0, 2)
     return values / step**3
 
 

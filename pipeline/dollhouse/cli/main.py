@@ -4,12 +4,12 @@ import json
 import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from typer import Argument, Exit, Option, Typer, echo
+from typer import Exit, Option, Typer, echo
 
 import dollhouse
-from dollhouse.cli import catalog, options, rooms, train
+from dollhouse.cli import catalog, options, outdoors, rooms, train
 from dollhouse.cli.messages import progress_bar, show_figures, show_status
 from dollhouse.errors import DollhouseError, UsageError, is_storage_error, storage_failure
 
@@ -21,19 +21,20 @@ app = Typer(
     pretty_exceptions_enable=False,
 )
 app.add_typer(rooms.app)
+app.add_typer(outdoors.app)
 app.add_typer(catalog.app, name="catalog")
 app.add_typer(train.app, name="train")
 
 
 @app.command()
 def match(
-    sources: Annotated[list[str], Argument(metavar="SOURCE...", help="Photos, folders, globs, tar shards, manifests.")],
+    sources: options.Sources,
     out: Annotated[str, Option(metavar="RUN", help="The run's folder. The same command again resumes.")],
     catalog: options.Catalog = None,
     preset: Annotated[Literal["fast", "default", "best"], Option(help="How much work each photo gets.")] = "default",
     cues_from: Annotated[str | None, Option(metavar="RUN", help="Reuse this run's cues, without the network.")] = None,
     layouts_from: Annotated[str | None, Option(metavar="RUN", help="Also try the rooms of its similar photos.")] = None,
-    focal_px: Annotated[float | None, Option(metavar="F", help="The focal length, in full-size pixels.")] = None,
+    focal_px: options.Focal = None,
     exhaustive: Annotated[bool, Option("--exhaustive", help="Score every hypothesis in every viewpoint.")] = False,
     refine: Annotated[bool, Option(help="Move, swap, add and drop pieces after the search.")] = True,
     layout_only: Annotated[bool, Option("--layout-only", help="Fit the camera and walls, with no furniture.")] = False,
@@ -87,7 +88,7 @@ def export(
 
     Example: dollhouse export run --out scenes
     """
-    arguments = locals() | {"photos": photos or ()}
+    arguments: dict[str, Any] = locals() | {"photos": photos or ()}
     with progress_bar("scenes") as progress:
         exported = dollhouse.export(**arguments, progress=progress)
     echo(f"Wrote {exported.scenes:,} scenes to {exported.out}")

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import asdict
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option, Typer, echo
 
@@ -40,7 +40,7 @@ def search(
     Example: dollhouse search run --has bed --has desk --min-free-area 6
     """
     limit = limit if limit is not None else _JSON_LIMIT if as_json else _TEXT_LIMIT
-    arguments = locals() | {"has": has or (), "without": without or ()}
+    arguments: dict[str, Any] = locals() | {"has": has or (), "without": without or ()}
     hits = dollhouse.search(**{name: value for name, value in arguments.items() if name != "as_json"})
     if as_json:
         echo(json.dumps(hits, default=str))

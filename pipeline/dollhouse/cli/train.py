@@ -70,3 +70,14 @@ def gate(
     Example: dollhouse train gate --truth labelled/ --outdoors streets/ --out models
     """
     show_figures(dollhouse.train_gate(truth, outdoors, out, count=count))
+
+
+@app.command()
+def outdoor(
+    truth: Annotated[list[Path], Option(metavar="DIR", help="Labelled street photos; may be repeated.")], out: Models
+) -> None:
+    """Train the classifier of outdoor surfaces.
+
+    Example: dollhouse train outdoor --truth camvid/train --truth kitti --out models
+    """
+    show_figures(dollhouse.train_outdoor(truth, out))

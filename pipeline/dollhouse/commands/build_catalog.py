@@ -53,7 +53,8 @@ def build_catalog(
 ) -> Built:
     """Write a catalog of 3D files, folders of them, and finished runs. Tables among them describe the models.
 
-    Imported pieces replace the built-in ones of their categories, unless `extend`. `units` and `up` overrule mesh files.
+    Imported pieces replace the built-in ones of their categories, unless `extend`.
+    `units` and `up` overrule what mesh files say.
     """
     given = Overrides(one_of("units", units, (None, *get_args(Unit))), one_of("up", up, (None, *get_args(Axis))))
     pool, listing = Pool(workers, scheduler), list_sources(listed(sources))

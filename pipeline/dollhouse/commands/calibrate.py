@@ -5,9 +5,8 @@ from pathlib import Path
 
 from dollhouse.commands.arguments import checked_settings
 from dollhouse.cues.devices import open_network
-from dollhouse.cues.extraction import complete, prepare
+from dollhouse.cues.extraction import cues_of
 from dollhouse.matching.settings import PRESETS
-from dollhouse.photos.decoding import open_photo
 from dollhouse.scene.arrays import Array
 from dollhouse.viewpoint.calibration import Calibration, propose_cameras
 
@@ -20,5 +19,5 @@ def calibrate(photo: str | Path | Array, *, focal_px: float | None = None, sketc
     `sketch_lines` adds the lines of a self-similar sketch, which are slow to find: see docs/accuracy.md.
     """
     checked_settings(focal_px=focal_px)
-    (cues,) = complete([prepare(open_photo(photo), PRESETS["default"].patches, sketch_lines)], _network("cpu"))
+    cues = cues_of(photo, _network("cpu"), PRESETS["default"].patches, sketch_lines)
     return propose_cameras(cues, focal_px)[0]

@@ -7,6 +7,7 @@ import numpy as np
 
 from dollhouse.drawing.plots import line_plot
 from dollhouse.errors import UsageError
+from dollhouse.files import OUTPUT_MARKER, Folder
 from dollhouse.learning import measures, space_measures
 from dollhouse.learning.measures import Figures
 from dollhouse.learning.truth import Truth, read_truth
@@ -21,8 +22,12 @@ def evaluate(run: str | Path, truth: str | Path) -> Figures:
     """Write `evaluation/` in the run: `summary.md`, `figures.json` with each photo's figures, and plots.
 
     Photos are paired by file name. `with_scene` is the share of labelled photos that have a room; the other figures
-    are over those.
+    are over those. A folder of pop-ups is measured as `docs/outdoors.md` describes.
     """
+    if (folder := Folder.at(run)).read(OUTPUT_MARKER) == b"popup":
+        from dollhouse.commands.evaluate_popups import evaluate_popups
+
+        return evaluate_popups(folder, Path(truth))
     opened, truths = Run.open(run), {item.name: item for item in read_truth(Path(truth))}
     rows = {name: row for row in opened.rows() if (name := PurePosixPath(row["path"]).stem) in truths}
     fitted = {name: row for name, row in rows.items() if row["status"] == "ok"}

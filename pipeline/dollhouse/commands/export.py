@@ -3,11 +3,11 @@
 import itertools
 import json
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import IO, Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple, get_args
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from dollhouse.commands.arguments import Progress, listed, no_progress, one_of, output_folder, within
 from dollhouse.cues.cues import RECORD, Cues
 from dollhouse.dataflow.pool import Pool
-from dollhouse.drawing.coco import COCO_CATEGORIES, annotations
+from dollhouse.drawing.coco import annotations, coco_file
 from dollhouse.drawing.detail import detailed
 from dollhouse.drawing.maps import agreement_mask, encode
 from dollhouse.drawing.scene_files import scene_files
@@ -79,40 +79,16 @@ def export(
     table = table.filter((pc.field("status") == "ok") & (pc.field("confidence") >= min_confidence))
     small = (pc.sum(pc.multiply(table["width"].cast("int64"), table["height"])).as_py() or 0) < _FEW_PIXELS
     folder, done, missing = output_folder(out, "export"), 0, 0
-    with Pool(workers, scheduler) as pool, _coco_file(folder, table) if format == "coco" else nullcontext() as file:
-        write = partial(_write, opened.folder.location, folder, format, renderer)
-        first = True
-        for task, (lost, lines) in pool.map(
-            write, _tasks(opened, table), ordered=bool(file), few=len(table) if small else 1
-        ):
-            for line in lines if file else ():
-                file.write((b"\n" if first else b",\n") + line)
-                first = False
+    listing = coco_file(folder, table) if format == "coco" else nullcontext(lambda line: None)
+    with Pool(workers, scheduler) as pool, listing as annotate:
+        write, few = partial(_write, opened.folder.location, folder, format, renderer), len(table) if small else 1
+        for task, (lost, lines) in pool.map(write, _tasks(opened, table), ordered=format == "coco", few=few):
+            for line in lines:
+                annotate(line)
             done, missing = done + len(task), missing + lost
             progress(done, len(table))
     folder.remove(SCRATCH)
     return Exported(folder.location, done, missing)
-
-
-@contextmanager
-def _coco_file(folder: Folder, table: pa.Table) -> Iterator[IO[bytes]]:
-    """Open at its list of annotations, which is written as it comes."""
-    with folder.writing("annotations.json") as file:
-        info = {"description": "Furniture fitted by Dollhouse: model-labelled"}
-        file.write(
-            f'{{"info": {json.dumps(info)}, "licenses": [], "categories": {json.dumps(COCO_CATEGORIES)}, "images": ['.encode()
-        )
-        for number, row in enumerate(
-            itertools.chain.from_iterable(batch.to_pylist() for batch in table.to_batches()), 1
-        ):
-            image = {"id": number, "file_name": row["path"]} | {
-                key: row[key] for key in ("width", "height", "confidence")
-            }
-            image |= {"photo": row["id"], "agreement": f"{row['folder']}/agreement.png"}
-            file.write(f"{',' * (number > 1)}\n{json.dumps(image)}".encode())
-        file.write(b'\n], "annotations": [')
-        yield file
-        file.write(b"\n]}\n")
 
 
 def _tasks(run: Run, table: pa.Table) -> Iterator[list[_Photo]]:
@@ -126,7 +102,7 @@ def _tasks(run: Run, table: pa.Table) -> Iterator[list[_Photo]]:
 
 def _write(
     location: str, out: Folder, format: Format, renderer: RendererName, task: list[_Photo]
-) -> tuple[int, list[bytes]]:
+) -> tuple[int, list[str]]:
     """How many photos were missing, and the COCO annotations."""
     run, missing, lines = Run.open(location), 0, []
     rows = {row["id"]: row for row in run.results(task[0].slot // SHARD_CAPACITY).to_pylist()}
@@ -136,9 +112,7 @@ def _write(
             files["agreement.png"] = encode(agreement_mask(scene, Cues(record)), ".png")
         if format == "coco":
             for count, annotation in enumerate(annotations(detailed(scene)), number * MOST_PIECES):
-                lines.append(
-                    json.dumps({"id": count, "image_id": number, "score": row["confidence"]} | annotation).encode()
-                )
+                lines.append(json.dumps({"id": count, "image_id": number, "score": row["confidence"]} | annotation))
         else:
             more, found = scene_files(row, scene, entry, drawer(renderer))
             files, missing = files | more, missing + (not found)

@@ -90,7 +90,7 @@ def _kin(name: str) -> set[str]:
 
 def _paired(paths: list[str], files: list[str]) -> dict[str, int]:
     """The row whose path ends like each file name, or failing that has its last part."""
-    rows, chosen = defaultdict(list), {}
+    rows, chosen = defaultdict(list), dict[str, int]()
     for row, path in enumerate(paths):
         rows[posixpath.basename(path)].append(row)
     for file in files:

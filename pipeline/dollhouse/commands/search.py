@@ -95,7 +95,7 @@ def _example(run: Run, index: Index, photo: str | Path) -> tuple[Scene, str | No
 
 
 def _hit(row: dict[str, Any], ranked: bool) -> dict[str, Any]:
-    hit = {
+    hit: dict[str, Any] = {
         key: row[key] for key in ("path", "id", "room_type", "confidence", "group", "photos", "copies") if key in row
     }
     hit |= {"size": [round(row["short"], 2), round(row["long"], 2)], "area": round(row["short"] * row["long"], 1)}

@@ -5,6 +5,7 @@ The later models learn from the scenes that `train_cues` held out: on the others
 
 import json
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,17 +13,19 @@ from safetensors.numpy import save
 
 from dollhouse.batch.engines import client_engine
 from dollhouse.batch.job import Job
+from dollhouse.commands.arguments import listed
 from dollhouse.cues.cues import Cues
 from dollhouse.cues.devices import open_network
-from dollhouse.cues.extraction import complete, prepare
+from dollhouse.cues.extraction import cues_of
 from dollhouse.cues.weights import CUES_FILE
 from dollhouse.errors import UsageError, missing_extra
 from dollhouse.files import replacing
-from dollhouse.learning import gate_training, layout_training, ranker_training
+from dollhouse.learning import gate_training, layout_training, outdoor_training, ranker_training
+from dollhouse.learning.streets import read_streets
 from dollhouse.learning.truth import Truth, read_truth
 from dollhouse.matching.ranker import LAYOUT_FILE, RANKER_FILE
 from dollhouse.matching.settings import PRESETS
-from dollhouse.photos.decoding import open_photo
+from dollhouse.outdoor.classifier import OUTDOOR_FILE
 from dollhouse.photos.sources import Sources
 from dollhouse.scene.arrays import Array
 from dollhouse.viewpoint.gate import GATE_FILE
@@ -86,6 +89,15 @@ def train_gate(truth: str | Path, outdoors: Iterable[str | Path], out: str | Pat
     return figures
 
 
+def train_outdoor(truth: str | Path | Iterable[str | Path], out: str | Path) -> Figures:
+    """Train the outdoor probe and trees on folders of labelled street photos."""
+    streets = [street for folder in listed(truth) for street in read_streets(Path(folder))]
+    examples = list(outdoor_training.varied_examples(streets, open_network("auto")))
+    classifier = outdoor_training.fit_classifier(examples)
+    _write(Path(out) / OUTDOOR_FILE, save({"probe": classifier.probe.astype(np.float16), **vars(classifier.trees)}))
+    return {"photos": len(streets), "examples": len(examples), "trees": len(classifier.trees.roots)}
+
+
 def _held_out(folder: str | Path) -> list[Truth]:
     if truths := [item for item in read_truth(Path(folder)) if item.held_out]:
         return truths
@@ -93,8 +105,7 @@ def _held_out(folder: str | Path) -> list[Truth]:
 
 
 def _cue_reader() -> Callable[[Path | Array], Cues]:
-    network = open_network("auto")
-    return lambda photo: complete([prepare(open_photo(photo), PRESETS["default"].patches)], network)[0]
+    return partial(cues_of, network=open_network("auto"), patches=PRESETS["default"].patches)
 
 
 def _write(path: Path, content: bytes) -> None:

@@ -72,11 +72,12 @@ class Operations(Protocol):
 
 
 class Outputs(NamedTuple):
-    """(batch, channels, ROWS, COLUMNS), (batch, channels, 1, 1) and (batch, 1, WIDTH)."""
+    """(batch, channels, ROWS, COLUMNS), (batch, channels, 1, 1), (batch, 1, WIDTH), and the tapped tokens."""
 
     maps: Tensor
     summary: Tensor
     embedding: Tensor
+    tokens: Tensor = None
 
 
 def backbone(ops: Operations, pixels: Tensor, positions: Tensor) -> tuple[list[Tensor], Tensor]:
@@ -97,15 +98,15 @@ def backbone(ops: Operations, pixels: Tensor, positions: Tensor) -> tuple[list[T
 
 def head(ops: Operations, taps: list[Tensor], patches: Tensor, guide: Tensor) -> Outputs:
     """`guide` is the normalised picture at twice the size of the cue grid."""
-    embedding = ops.first(taps[-1])
-    x = ops.add(ops.linear(ops.concat(taps, axis=2), "head.reduce"), ops.linear(embedding, "head.context"))
+    embedding, tokens = ops.first(taps[-1]), ops.concat(taps, axis=2)
+    x = ops.add(ops.linear(tokens, "head.reduce"), ops.linear(embedding, "head.context"))
     x = ops.to_grid(x, like=patches)
     for block in ("head.0", "head.1"):
         y = ops.gelu(ops.conv(x, f"{block}.narrow", padding=1))
         x = ops.add(x, ops.conv(y, f"{block}.widen", padding=1))
     fine = [ops.to_cue_grid(ops.conv(x, "head.expand")), ops.conv(guide, "head.guide", stride=2, padding=1)]
     maps = ops.conv(ops.gelu(ops.conv(ops.gelu(ops.concat(fine, axis=1)), "head.blend", padding=1)), "head.maps")
-    return Outputs(maps, ops.conv(ops.mean(ops.gelu(ops.conv(x, "head.gather"))), "head.summary"), embedding)
+    return Outputs(maps, ops.conv(ops.mean(ops.gelu(ops.conv(x, "head.gather"))), "head.summary"), embedding, tokens)
 
 
 def combine(pretrained: Mapping[str, Tensor], trained: Mapping[str, Tensor]) -> dict[str, Tensor]:

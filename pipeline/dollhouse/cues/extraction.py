@@ -1,6 +1,7 @@
 """From photos to their cues."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple, Protocol
 
 import cv2
@@ -11,7 +12,7 @@ from dollhouse.cues.cues import Cues
 from dollhouse.cues.lines import MOST_LINES, detect_lines
 from dollhouse.cues.sketch import self_similar_lines
 from dollhouse.photos.borders import content_box
-from dollhouse.photos.decoding import Photo
+from dollhouse.photos.decoding import Photo, open_photo
 from dollhouse.scene.arrays import Array
 
 
@@ -36,9 +37,9 @@ class Prepared(NamedTuple):
     exif_focal_px: float | None
 
 
-def prepare(photo: Photo, patches: int, sketch_lines: bool = False) -> Prepared:
+def prepare(photo: Photo, patches: int, sketch_lines: bool = False, trim: bool = True) -> Prepared:
     """Cut off any border, find lines, and resize to about that many patches."""
-    left, top, right, bottom = box = content_box(photo.pixels)
+    left, top, right, bottom = box = content_box(photo.pixels) if trim else (0, 0, *photo.pixels.shape[1::-1])
     pixels = photo.pixels[top:bottom, left:right]
     columns, rows = net.patch_grid(right - left, bottom - top, patches)
     picture = cv2.resize(pixels, (columns * net.PATCH, rows * net.PATCH), interpolation=cv2.INTER_AREA)
@@ -49,6 +50,11 @@ def prepare(photo: Photo, patches: int, sketch_lines: bool = False) -> Prepared:
     if sketch_lines:
         lines = np.concatenate([self_similar_lines(pixels), lines])[:MOST_LINES]
     return Prepared(picture, guide, lines, size, content, photo.exif_focal_px)
+
+
+def cues_of(photo: str | Path | Array, network: Network, patches: int, sketch_lines: bool = False) -> Cues:
+    """For one file or array."""
+    return complete([prepare(open_photo(photo), patches, sketch_lines)], network)[0]
 
 
 def complete(prepared: Sequence[Prepared], network: Network) -> list[Cues]:

@@ -1,24 +1,44 @@
 """A scene's pieces as COCO annotations."""
 
+import itertools
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
 import cv2
 import numpy as np
+import pyarrow as pa
 from pycocotools import mask as rle
 
+from dollhouse.files import Folder
 from dollhouse.render.cpu import draw
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.categories import CATEGORIES
 from dollhouse.scene.furnished import Scene
 from dollhouse.scene.room import FACES
 
-COCO_CATEGORIES = [
-    {"id": number, "name": name, "supercategory": "furniture"} for number, name in enumerate(CATEGORIES, 1)
-]
+_CATEGORIES = [{"id": number, "name": name, "supercategory": "furniture"} for number, name in enumerate(CATEGORIES, 1)]
 
 _MOST_PIXELS = 4_000_000  # masks of larger photos are drawn at this size, and enlarged
 _BOX_GRID = (256, 192)
+
+
+@contextmanager
+def coco_file(folder: Folder, photos: pa.Table) -> Iterator[Callable[[str], object]]:
+    """Write `annotations.json` as it comes: the photos, numbered from 1, then each annotation given to the callback."""
+    header = {"info": {"description": "Furniture fitted by Dollhouse: model-labelled"}, "categories": _CATEGORIES}
+    with folder.writing("annotations.json") as file:
+        file.write(f'{json.dumps(header)[:-1]}, "licenses": [], "images": ['.encode())
+        for number, row in enumerate((row for batch in photos.to_batches() for row in batch.to_pylist()), 1):
+            image = {"id": number, "file_name": row["path"], "photo": row["id"]}
+            image |= {key: row[key] for key in ("width", "height", "confidence")}
+            file.write(f"{',' * (number > 1)}\n{json.dumps(image | {'folder': row['folder']})}".encode())
+        file.write(b'\n], "annotations": [')
+        commas = itertools.chain([""], itertools.repeat(","))
+        yield lambda annotation: file.write(f"{next(commas)}\n{annotation}".encode())
+        file.write(b"\n]}\n")
 
 
 def annotations(scene: Scene) -> list[dict[str, Any]]:

@@ -1,5 +1,6 @@
 """A scene as binary glTF."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 from functools import lru_cache
 from typing import Any
@@ -41,9 +42,25 @@ def to_glb(scene: Scene) -> bytes:
         model.graph.update(item.name, matrix=pose, metadata=metadata)
         for number, part in enumerate(by_material(parts_of(item.model, item.mesh))):
             model.add_geometry(part, f"{item.name}.{number}", f"{item.name}.{number}", item.name)
-    for name, parent, matrix in _camera_nodes(scene.camera):
+    return with_camera(model, scene.camera, lambda tree: _finish(tree, scene))
+
+
+def with_camera(model: trimesh.Scene, camera: Camera, finish: Callable[[dict[str, Any]], None]) -> bytes:
+    """A GLB file of a Y-up model and a `camera` node whose view is the photo. `finish` may edit its JSON."""
+    for name, parent, matrix in _camera_nodes(camera):
         model.graph.update(name, parent, matrix=matrix)
-    return model.export(file_type="glb", tree_postprocessor=lambda tree: _finish(tree, scene))
+
+    def add_lens(tree: dict[str, Any]) -> None:
+        to_middle = camera.focal_px * np.linalg.norm(_lens_axis(camera))
+        lens = {"yfov": 2 * np.arctan(camera.height / 2 / to_middle), "aspectRatio": camera.width / camera.height}
+        extras = {"focal_px": camera.focal_px, "principal_point": list(camera.principal_point)}
+        tree["cameras"] = [
+            {"type": "perspective", "perspective": lens | {"znear": 0.05, "zfar": 500}, "extras": extras}
+        ]
+        next(node for node in tree["nodes"] if node["name"] == "camera")["camera"] = 0
+        finish(tree)
+
+    return model.export(file_type="glb", tree_postprocessor=add_lens)
 
 
 def _pose(rotation: Array, position: Array) -> Array:
@@ -73,19 +90,14 @@ def _camera_nodes(camera: Camera) -> list[tuple[str, str | None, Array]]:
 
 
 def _finish(tree: dict[str, Any], scene: Scene) -> None:
-    """Add what trimesh leaves out: a matt material under the vertex colours, the credits, and the lens."""
-    camera, materials = scene.camera, tree.setdefault("materials", [])
+    """Add what trimesh leaves out: a matt material under the vertex colours, and the credits."""
+    materials = tree.setdefault("materials", [])
     materials.append({"name": "matt", "pbrMetallicRoughness": {"metallicFactor": 0, "roughnessFactor": 0.85}})
     if credits := sorted({f"{item.asset}: {item.product.credit}" for item in scene.objects if item.product.credit}):
         tree["asset"]["copyright"] = "\n".join(credits)
     for mesh in tree["meshes"]:
         for primitive in mesh["primitives"]:
             primitive.setdefault("material", len(materials) - 1)
-    to_middle = camera.focal_px * np.linalg.norm(_lens_axis(camera))
-    lens = {"yfov": 2 * np.arctan(camera.height / 2 / to_middle), "aspectRatio": camera.width / camera.height}
-    extras = {"focal_px": camera.focal_px, "principal_point": list(camera.principal_point)}
-    tree["cameras"] = [{"type": "perspective", "perspective": lens | {"znear": 0.05}, "extras": extras}]
-    next(node for node in tree["nodes"] if node["name"] == "camera")["camera"] = 0
 
 
 def _face(room: Room, index: int) -> trimesh.Trimesh:

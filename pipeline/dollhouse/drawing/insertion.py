@@ -32,7 +32,7 @@ def inserted(pixels: Array, scene: Scene, item: Placement) -> tuple[Array, float
     full = replace(scene, objects=(*scene.objects, *detailed(replace(scene, objects=(item,))).objects))
     covered = _coverage(full, *small.shape[1::-1])
     before, after = (
-        tracing.trace(world, scene.camera, *small.shape[1::-1], _SHADOW_SAMPLES)
+        tracing.trace(world, scene.camera, small.shape[1::-1], _SHADOW_SAMPLES)
         for world in (tracing.world(room), furnished)
     )
     picture = _shaded(pixels, _light_change(before, after, covered))
@@ -90,7 +90,7 @@ def _with_piece(backdrop: Array, scene: Scene, world: object, window: _Window) -
     size = _grid(camera, _PIECE_AREA)
     alpha = _coverage(replace(scene, camera=camera), *size)
     samples = int(np.clip(np.sqrt(_PIECE_PATHS / np.prod(size)), 2, 14)) ** 2
-    srgb = (255 * tracing.trace(world, camera, *size, samples).clip(0, 1) ** (1 / tracing.GAMMA)).astype(np.uint8)
+    srgb = (255 * tracing.trace(world, camera, size, samples).clip(0, 1) ** (1 / tracing.GAMMA)).astype(np.uint8)
     srgb = cv2.fastNlMeansDenoisingColored(srgb, None, 30 / np.sqrt(samples), 8, 5, 13).astype(np.float32)
     whole = (alpha > 0.99).astype(np.float32)[..., None]  # edge pixels hold some of the rendered room
     nearby = np.atleast_3d(cv2.GaussianBlur(whole, (0, 0), 1))

@@ -53,7 +53,7 @@ class Lighting:
 
     @classmethod
     def estimate(cls, scene: Scene, linear: Array) -> Self:
-        """Windows are found by their glare. Lamps out of view are assumed. Their strengths are fitted to the shading."""
+        """Windows are found by their glare, lamps out of view are assumed, and all are fitted to the shading."""
         photo, buffers = _reduced(scene, linear, _COLUMNS)
         reflectances = _reflectances(photo, buffers)
         lamps = [*_windows(photo, buffers), *_assumed_lamps(scene)]
@@ -61,7 +61,7 @@ class Lighting:
         shapes, size = cls(scene, reflectances, []).parts(), photo.shape[1::-1]
         renders = np.array(
             [
-                tracing.trace(tracing.world([*shapes, lamp.emitter(1)]), scene.camera, *size, _FIT_SAMPLES)
+                tracing.trace(tracing.world([*shapes, lamp.emitter(1)]), scene.camera, size, _FIT_SAMPLES)
                 for lamp in lamps
             ]
         )

@@ -83,8 +83,8 @@ def world(parts: list[Any], bounces: int = 4) -> Any:
     )
 
 
-def trace(scene: Any, camera: Camera, columns: int, rows: int, samples: int) -> Array:
-    """(rows, columns, 3) linear radiance, on a grid of square cells that spans the camera's picture.
+def trace(scene: Any, camera: Camera, grid: tuple[int, ...], samples: int) -> Array:
+    """(rows, columns, 3) linear radiance, on a grid of columns by rows that spans the camera's picture.
 
     The random numbers are the same at every call, so two renders differ only where their scenes do.
     """
@@ -96,6 +96,6 @@ def trace(scene: Any, camera: Camera, columns: int, rows: int, samples: int) -> 
         "principal_point_offset_x": 0.5 - x / camera.width,
         "principal_point_offset_y": 0.5 - y / camera.height,
         "sampler": {"type": "multijitter", "sample_count": samples},
-        "film": {"type": "hdrfilm", "width": columns, "height": rows, "rfilter": {"type": "box"}},
+        "film": {"type": "hdrfilm", "width": grid[0], "height": grid[1], "rfilter": {"type": "box"}},
     }
     return np.nan_to_num(np.array(mitsuba().render(scene, sensor=mitsuba().load_dict(sensor))))

@@ -20,7 +20,7 @@ from dollhouse.matching.refinement.refiner import Candidate, Effort
 from dollhouse.matching.settings import PRESETS, MatchSettings
 from dollhouse.matching.stages import score_pairs, shortlist, viewpoints_for
 from dollhouse.matching.table_features import TABLE_FEATURES
-from dollhouse.render.cpu import score_meshes, score_proxies
+from dollhouse.render.cpu import score_pieces
 from dollhouse.render.evidence import resampled, weigh
 from dollhouse.render.planes import COARSE_GRID, FINE_GRID
 from dollhouse.render.records import pack_views
@@ -73,11 +73,11 @@ def gather(cues: Cues, truth: Truth, models: Models) -> Candidates:
     for room in rooms:
         comparison = judge(room).comparison
         view, fine_view = (pack_views([room.viewpoint], *grid)[0] for grid in (COARSE_GRID, FINE_GRID))
-        fine = [score_meshes(catalog.triangles, room.pieces, fine_view, unit) for unit in fine_units]
+        fine = [score_pieces(catalog.triangles, room.pieces, fine_view, unit) for unit in fine_units]
         figures = surface_figures(publish(comparison.buffers, cues), truth, stride=2)
         rows.append(
             (
-                [score_proxies(catalog.proxies, room.pieces, view, unit) for unit in units],
+                [score_pieces(catalog.proxies, room.pieces, view, unit) for unit in units],
                 fine + [feature(comparison) for feature in BUFFER_FEATURES.values()],
                 _quality(figures),
                 figures["furniture_overlap"],

@@ -24,6 +24,6 @@ def path_trace(scene: Scene, rng: np.random.Generator) -> Array:
     middle = size * (0.5, 0.5, 0.68)
     for place, power in ((middle, 1.0), ((middle + camera.position) / 2, 0.7)):
         parts.append({"type": "point", "position": place, "intensity": tracing.rgb(power)})
-    light = tracing.trace(tracing.world(parts), camera, int(camera.width), int(camera.height), _SAMPLES)
+    light = tracing.trace(tracing.world(parts), camera, (int(camera.width), int(camera.height)), _SAMPLES)
     exposed = 1 - np.exp(-light / np.median(light) * 0.62)
     return cv2.fastNlMeansDenoisingColored((255 * exposed ** (1 / tracing.GAMMA)).astype(np.uint8), None, 4, 6, 5, 15)

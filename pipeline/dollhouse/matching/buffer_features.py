@@ -10,6 +10,7 @@ from dollhouse.cues.cues import Cues
 from dollhouse.matching.edges import TRUNCATIONS, Edges, chamfer
 from dollhouse.matching.orientation_map import orientation_map
 from dollhouse.render.interface import Buffers
+from dollhouse.render.planes import COARSE_GRID
 from dollhouse.scene.arrays import Array
 
 
@@ -40,10 +41,16 @@ def _photo_edges(cues: Cues) -> Edges:
     return Edges.of_lines(cues.lines)
 
 
+@lru_cache(maxsize=4)
+def _orientations(cues: Cues, projection: bytes) -> Array:
+    """Candidates mostly share their lens and their rotation."""
+    return orientation_map(cues.lines, np.frombuffer(projection).reshape(3, 3))
+
+
 def line_sweep(comparison: Comparison) -> float:
     """How squarely drawn surfaces face the axis that the orientation map gives them."""
     camera = comparison.buffers.scene.camera
-    facing = orientation_map(comparison.cues.lines, camera)
+    facing = _orientations(comparison.cues, camera.projection(*COARSE_GRID).tobytes())
     normals = comparison.buffers.normals[::2, ::2][facing >= 0] @ camera.rotation
     return float(np.abs(normals[np.arange(len(normals)), facing[facing >= 0]]).sum() / facing.size)
 

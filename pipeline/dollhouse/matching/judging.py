@@ -9,7 +9,7 @@ from dollhouse.matching.buffer_features import Comparison, Feature
 from dollhouse.matching.finishing import scene_of
 from dollhouse.matching.refinement.refiner import Candidate
 from dollhouse.matching.table_features import TABLE_FEATURES
-from dollhouse.render.cpu import draw, score_meshes
+from dollhouse.render.cpu import draw, score_pieces
 from dollhouse.render.evidence import resampled, weigh
 from dollhouse.render.planes import FINE_GRID
 from dollhouse.render.records import pack_views
@@ -36,5 +36,5 @@ class Judge:
     def __call__(self, candidate: Candidate) -> Verdict:
         viewpoint, pieces = candidate.viewpoint, candidate.pieces
         comparison = Comparison(self._cues, draw(scene_of(viewpoint, pieces, self._catalog.assets), *FINE_GRID))
-        score = score_meshes(self._catalog.triangles, pieces, pack_views([viewpoint], *FINE_GRID)[0], self.evidence)
+        score = score_pieces(self._catalog.triangles, pieces, pack_views([viewpoint], *FINE_GRID)[0], self.evidence)
         return Verdict(candidate, comparison, score + sum(w * feature(comparison) for w, feature in self._features))

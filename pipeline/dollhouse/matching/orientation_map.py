@@ -10,15 +10,14 @@ import numpy as np
 from dollhouse.cues.architecture import COLUMNS, ROWS
 from dollhouse.jit import kernel
 from dollhouse.scene.arrays import Array
-from dollhouse.scene.camera import Camera
 
 _ALONG_AXIS = np.radians(3)
 _SHORTEST = 2.5  # cells
 
 
-def orientation_map(lines: Array, camera: Camera) -> Array:
+def orientation_map(lines: Array, projection: Array) -> Array:
     """(ROWS, COLUMNS): the world axis that each cell's surface faces, or -1 where the lines do not tell."""
-    vanishing, ends = camera.projection(COLUMNS, ROWS).T, lines * (COLUMNS, ROWS)
+    vanishing, ends = projection.T, lines * (COLUMNS, ROWS)
     way = ends[:, 1] - ends[:, 0]
     toward = vanishing[:, None, :2] - ends.mean(axis=1) * vanishing[:, None, 2:]
     misses = np.abs(np.sin(np.arctan2(toward[..., 1], toward[..., 0]) - np.arctan2(way[:, 1], way[:, 0])))
@@ -26,7 +25,7 @@ def orientation_map(lines: Array, camera: Camera) -> Array:
     drawn = np.zeros((ROWS, COLUMNS), np.int32)
     for (start, end), axis in zip(ends[usable].astype(int).tolist(), misses.argmin(0)[usable].tolist(), strict=True):
         cv2.line(drawn, start, end, axis + 1, lineType=cv2.LINE_4)
-    return _sweep(drawn, np.ascontiguousarray(vanishing))
+    return _sweep(drawn, np.array(vanishing, order="C"))
 
 
 @kernel

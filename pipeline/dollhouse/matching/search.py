@@ -4,7 +4,9 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.lapack import sposv
 
+from dollhouse.jit import kernel
 from dollhouse.matching.ordering import Ordering
 from dollhouse.scene.arrays import Array
 
@@ -83,9 +85,11 @@ class _Table:
 
     def predict(self) -> Array:
         """(viewpoints, hypotheses) expected gains, by ridge regression on the basis; -inf where already scored."""
-        weights = np.linalg.solve(self._precision, self._moment[..., None])[..., 0]
-        predicted = weights @ self._ordering.basis + self._ordering.mean
-        predicted[self._done] = -np.inf
+        weights = np.array([sposv(*system)[1] for system in zip(self._precision, self._moment, strict=True)])
+        predicted = weights @ self._ordering.basis
+        predicted += self._ordering.mean
+        for viewpoints, hypotheses, _ in self._batches:
+            predicted[viewpoints, hypotheses ^ self._mirrors[viewpoints]] = -np.inf
         return predicted
 
     def carry(self, count: int) -> None:
@@ -99,8 +103,17 @@ class _Table:
         return Scored(*map(np.concatenate, zip(*self._batches, strict=True)))
 
 
+@kernel
 def _top(values: Array, count: int) -> Array:
-    """Indices of the largest values, in falling order; ties go to the lower index."""
+    """Indices of the largest values, in falling order; ties go to the lower index. Most values cost one comparison."""
     count = min(count, len(values))
-    (candidates,) = np.nonzero(values >= np.partition(values, -max(count, 1))[-max(count, 1)])
-    return candidates[np.argsort(-values[candidates], kind="stable")[:count]]
+    best, filled, floor = np.empty(count, np.int64), 0, -np.inf
+    for index in range(len(values) * (count > 0)):
+        if values[index] > floor or filled < count:
+            filled = min(filled + 1, count)
+            place = filled - 1
+            while place and values[best[place - 1]] < values[index]:
+                best[place] = best[place - 1]
+                place -= 1
+            best[place], floor = index, values[best[filled - 1] if place < filled - 1 else index]
+    return best

@@ -16,7 +16,21 @@ from dollhouse.scene.arrays import Array
 
 register_heif_opener(thumbnails=False, decode_threads=1)
 
-SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".tif", ".tiff", ".heic", ".heif", ".avif", ".bmp"}
+SUFFIXES = {
+    ".jpg",
+    ".jpeg",
+    ".jpe",
+    ".jfif",
+    ".png",
+    ".webp",
+    ".tif",
+    ".tiff",
+    ".heic",
+    ".heif",
+    ".avif",
+    ".bmp",
+    ".mpo",
+}
 WORKING_AREA = 640 * 480
 """Pixels kept for matching: line detection gains nothing from more."""
 
@@ -71,6 +85,11 @@ def decode(data: bytes, area: int = WORKING_AREA) -> Photo:
         ) from error
     except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
         raise UnreadablePhotoError(f"The file is damaged ({error}). Copy or download it again.") from error
+
+
+def reduced(photo: Photo, area: int) -> Photo:
+    """The same photo with at most `area` pixels."""
+    return _from_pixels(photo.pixels, (photo.width, photo.height), area, photo.exif_focal_px)
 
 
 def _open(data: bytes) -> Image.Image:

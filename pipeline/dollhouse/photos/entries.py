@@ -54,7 +54,7 @@ def _size(stamp: str | None) -> int:
 
 
 def distinct_folders(names: Sequence[str], ids: Sequence[str]) -> list[str]:
-    """Names that stay inside an output folder. Those that would clash, even where case does not count, gain their ids."""
+    """Names that stay inside an output folder. Those that would clash, also by case alone, gain their ids."""
     names = ["/".join(part for part in name.split("/") if part.strip(".")) for name in names]
     uses = Counter(name.casefold() for name in names)
     return [

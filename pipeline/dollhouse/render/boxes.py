@@ -91,6 +91,18 @@ def piece_window(halves: Array, piece: Record, view: Record, columns: int, rows:
 
 
 @inner_kernel
+def _is_out_of_view(halves: Array, piece: Record, eye: Vector, projection: Matrix, columns: int) -> bool:
+    """Whether the bounding box lies wholly beyond the left or the right side of the view."""
+    across, _, ahead = projection
+    left = right = single(0)
+    for axis in range(3):
+        half, beyond = halves[piece.asset, axis], ahead[axis] * single(columns) - across[axis]
+        left += abs(across[axis]) * half - across[axis] * eye[axis]
+        right += abs(beyond) * half - beyond * eye[axis]
+    return min(left, right) < 0
+
+
+@inner_kernel
 def _slab(low: float, high: float) -> tuple[float, float, float, float, float]:
     """For a ray component d: it enters at inverse depth `d * entry + never`, and has left by `max(d * a, d * b)`.
 
@@ -148,10 +160,11 @@ def draw_proxies(proxies: Proxies, piece: Record, view: Record, evidence: Array,
     """Draw a piece's boxes into a layer, with what they earn before the depth term; return the cells touched."""
     _, rows, columns = layer.shape
     first, last = proxies.starts[piece.asset], proxies.starts[piece.asset + 1]
-    if last - first > 1 and is_empty(piece_window(proxies.halves, piece, view, columns, rows)):
+    x, y, z = eye = eye_from(piece, view)
+    projection = turned_rows(view.projection, piece)
+    if _is_out_of_view(proxies.halves, piece, eye, projection, columns):
         return NOWHERE
-    x, y, z = eye_from(piece, view)
-    projection, axes = turned_rows(view.projection, piece), turned_rows(view.rotation, piece)
+    axes = turned_rows(view.rotation, piece)
     rays = (
         turned((view.rays[0, 0], view.rays[1, 0], view.rays[2, 0]), piece),
         turned((view.rays[0, 1], view.rays[1, 1], view.rays[2, 1]), piece),

@@ -6,7 +6,7 @@ from dollhouse.jit import kernel
 from dollhouse.render.boxes import draw_proxies
 from dollhouse.render.interface import Buffers
 from dollhouse.render.lanes import LANES
-from dollhouse.render.pixels import NOWHERE, Record, draw_room, settle, union
+from dollhouse.render.pixels import NOWHERE, Record, Window, draw_room, settle, union
 from dollhouse.render.planes import NEARNESS, VALUE, aligned_zeros, new_layer
 from dollhouse.render.records import (
     MOST_PIECES,
@@ -61,34 +61,21 @@ def empty_rooms(evidence: Array, views: Array) -> tuple[Array, Array]:
     return bases, _empty_scores(evidence, views, bases)
 
 
-def score_meshes(triangles: Triangles, pieces: Array, view: Record, evidence: Array) -> float:
-    """The score of a view's room with PIECE records in it, drawn with real meshes."""
+def score_pieces(shapes: Proxies | Triangles, pieces: Array, view: Record, evidence: Array) -> float:
+    """The score of a view's room with PIECE records in it, drawn with proxies or with real meshes."""
     base, layer = (new_layer(*evidence.shape[:0:-1]) for _ in range(2))
-    return _score_meshes(triangles, pieces, view, evidence, base, layer, new_scratch(triangles))
-
-
-def score_proxies(proxies: Proxies, pieces: Array, view: Record, evidence: Array) -> float:
-    """Like `score_meshes`, with proxy boxes. The ranker learns from it; searching uses `gains`."""
-    base, layer = (new_layer(*evidence.shape[:0:-1]) for _ in range(2))
-    return _score_proxies(proxies, pieces, view, evidence, base, layer)
+    for piece in pieces:
+        if isinstance(shapes, Proxies):
+            draw_proxies(shapes, piece, view, evidence, layer)
+        else:
+            draw_triangles(shapes, piece, view, evidence, layer, new_scratch(shapes))
+    everywhere = 0, layer.shape[2], 0, layer.shape[1]
+    return draw_room(view, evidence, base) + _settled(layer, everywhere, base, evidence, view)
 
 
 @kernel
-def _score_proxies(proxies: Proxies, pieces: Array, view: Record, evidence: Array, base: Array, layer: Array) -> float:
-    touched = NOWHERE
-    for i in range(len(pieces)):
-        touched = union(touched, draw_proxies(proxies, pieces[i], view, evidence, layer))
-    return draw_room(view, evidence, base) + settle(layer, touched, base, evidence, view.depth_scale, False)
-
-
-@kernel
-def _score_meshes(
-    triangles: Triangles, pieces: Array, view: Record, evidence: Array, base: Array, layer: Array, points: Array
-) -> float:
-    touched = NOWHERE
-    for i in range(len(pieces)):
-        touched = union(touched, draw_triangles(triangles, pieces[i], view, evidence, layer, points))
-    return draw_room(view, evidence, base) + settle(layer, touched, base, evidence, view.depth_scale, False)
+def _settled(layer: Array, window: Window, base: Array, evidence: Array, view: Record) -> float:
+    return settle(layer, window, base, evidence, view.depth_scale, False)
 
 
 @kernel

@@ -78,7 +78,7 @@ class Affordances:
                 stances = np.zeros(len(origins), STANCE)
                 cells = np.stack(np.unravel_index(origins, self._solid.shape), axis=1)
                 stances["origin"], stances["yaw"], stances["pose"] = (
-                    self._origin + (cells + (0.5, 0.5, 0)) * VOXEL,
+                    self._origin + np.add(cells, (0.5, 0.5, 0)) * VOXEL,
                     yaw,
                     number,
                 )

@@ -35,6 +35,10 @@ class _Part(NamedTuple):
     shards: list[int]
 
 
+def _in_this_process(make: Callable[[_Part], bytes], parts: list[_Part]) -> Iterator[tuple[_Part, bytes]]:
+    return ((part, make(part)) for part in parts)
+
+
 class Index:
     """Beside the copied and the carried columns: `shard`, the known `short` and `long` side, `free_area`, whether all
     walls are `measured`, a count per category, and the arrangement as `site` and `items`.
@@ -42,7 +46,7 @@ class Index:
     Rows without a room have zeros there.
     """
 
-    def __init__(self, run: Run, mapper: Mapper = lambda make, parts: ((part, make(part)) for part in parts)) -> None:
+    def __init__(self, run: Run, mapper: Mapper = _in_this_process) -> None:
         self._folder, self._unsaved = run.folder / "index", dict[str, bytes]()
         listing = files_below(f"{run.folder}/results", (".parquet",)) if (run.folder / "results").exists() else ()
         stamps = [(int(location.rpartition("/")[2].partition(".")[0]), stamp) for location, stamp in listing]
@@ -125,7 +129,7 @@ def _rows(run: Run, shards: list[int]) -> pa.Table:
             "short": sides[:, 0],
             "long": sides[:, 1],
         }
-        | {"free_area": spread(extents.free_area, np.float32), "measured": spread(extents.seen[:, :4].all(axis=1))}
+        | {"free_area": spread(extents.free_area, np.float32), "measured": spread(extents.seen[:, :4].min(axis=1))}
         | dict(zip(map(count_column, CATEGORIES), spread(counts).T, strict=True))
         | {"site": _packed(spread(sites, SITE), np.ones(len(rows), int))}
         | {"items": _packed(items.view(ITEM), spread(sites["count"]))}

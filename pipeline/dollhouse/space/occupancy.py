@@ -49,4 +49,4 @@ class Occupancy:
 
     def floor(self, height: float = np.inf) -> Array:
         """(x, y) cells above which something is in the way, up to that height."""
-        return self.solid[..., : int(np.ceil(min(height / VOXEL, self.solid.shape[2])))].any(axis=2)
+        return self.solid[..., : int(np.ceil(min(height / VOXEL, self.solid.shape[2])))].max(axis=2)

@@ -83,8 +83,12 @@ class Placer:
     def places(self, asset: Asset) -> Places:
         scene, (at_wall, top_odds) = self._scene, self._habits_of(asset)
         halves = np.array([*(item.size for item in scene.objects), asset.mesh.size], np.float32) / 2
-        categories = np.array([CATEGORIES.index(item.category) for item in (*scene.objects, asset)], np.int32)
-        trials, carried = self._on_tops(asset, top_odds) if asset.mount == "top" else (self._on_floor(asset), 0.0)
+        categories = np.array(
+            [CATEGORIES.index(name) for name in (*(item.category for item in scene.objects), asset.category)], np.int32
+        )
+        trials, carried = (
+            self._on_tops(asset, top_odds) if asset.mount == "top" else (self._on_floor(asset), np.empty(0))
+        )
         trials["asset"] = len(scene.objects)
         seen = np.array([face in scene.room.seen for face in FACES])
         clear, company, backed, blocks = _judge(

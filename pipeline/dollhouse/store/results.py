@@ -68,9 +68,7 @@ def carried_names(carried: pa.Schema) -> dict[str, str]:
     return names
 
 
-def scene_fields(scene: Scene) -> Row:
-    """A scene as `scene.json` and the results hold it."""
-    camera, room = scene.camera, scene.room
+def camera_fields(camera: Camera) -> Row:
     return {
         "width": int(camera.width),
         "height": int(camera.height),
@@ -80,6 +78,13 @@ def scene_fields(scene: Scene) -> Row:
             "rotation": camera.rotation.tolist(),
             "position": camera.position.tolist(),
         },
+    }
+
+
+def scene_fields(scene: Scene) -> Row:
+    """A scene as `scene.json` and the results hold it."""
+    room = scene.room
+    return camera_fields(scene.camera) | {
         "room": {"min": list(room.min), "max": list(room.max), "seen": list(room.seen)},
         "objects": [
             {key: getattr(item, key) for key in _WORDS}

@@ -94,7 +94,7 @@ def pieces_among(surfaces: Sequence[Surface], metres: float) -> Iterator[list[Su
 
 
 def _best_cut(group: list[Surface], metres: float) -> list[list[Surface]]:
-    """The two sides of a plane that passes through no surface, if the main one is more like furniture than the whole."""
+    """The two sides of a plane that passes through no surface, if the main one is liker to furniture than both."""
 
     def misfit(surfaces: list[Surface]) -> float:
         return float(built_in().misfits(squared_shape(surfaces), np.array([metres]))[0])

@@ -28,13 +28,15 @@ SIDES = (1.0, 16.0)
 _NAMED_FIT, _UNNAMED_FIT = 0.8, 0.25  # how far a stand-in's size may be off
 _TOGETHER = 0.12  # metres within which pieces move as one when the room stretches
 _AT_WALL = 0.3
-_NUDGES = sorted(itertools.product((0, -0.04, 0.04, -0.1, 0.1, -0.2, 0.2), repeat=2), key=lambda step: np.hypot(*step))
+_NUDGES = sorted(
+    itertools.product((0, -0.04, 0.04, -0.1, 0.1, -0.2, 0.2), repeat=2), key=lambda step: step[0] ** 2 + step[1] ** 2
+)
 _TELLING = {"bed": "bedroom", "toilet": "bathroom", "bathtub": "bathroom", "sofa": "living_room"}
 _TELLING |= {"refrigerator": "kitchen", "desk": "office", "table": "dining_room"}
 
 
 class Furnisher:
-    """`known` gives, for a spot's key, an asset's index, or -1 for a prop, and the quarter turns that its mesh was given."""
+    """`known` maps a spot's key to an asset's index, or -1 for a prop, and the quarter turns that it was given."""
 
     def __init__(self, assets: Sequence[Asset], known: Mapping[str, tuple[int, int]]) -> None:
         self._assets, self._known = assets, known
@@ -45,7 +47,7 @@ class Furnisher:
         """Raises `UnusableModelError` for a room that is too large, too small or empty."""
         angle = wall_angle(np.diff(plan.outline, axis=0, append=plan.outline[:1]))
         outline = plan.outline @ turn_about_z(angle)[:2, :2]
-        size = np.ptp(outline, axis=0)
+        size, (left, near) = np.ptp(outline, axis=0), outline.min(axis=0)
         if not SIDES[0] <= size.min() <= size.max() <= SIDES[1]:
             verdict = "small" if size.min() < SIDES[0] else "large"
             raise UnusableModelError(f"At {size[0]:.1f} x {size[1]:.1f} m it is too {verdict} for a room.")
@@ -54,9 +56,7 @@ class Furnisher:
         wanted.sort(key=lambda pair: self._importance(pair[0].asset))
         placed, stand_ins = list[Pose](), 0
         for pose, stands_in in wanted:
-            if len(placed) < MOST_PIECES and (
-                pose := self._settled(pose.moved(*-outline.min(0), -angle), placed, size)
-            ):
+            if len(placed) < MOST_PIECES and (pose := self._settled(pose.moved(-left, -near, -angle), placed, size)):
                 placed.append(pose)
                 stand_ins += stands_in
         if not placed:
@@ -70,11 +70,12 @@ class Furnisher:
         return self._assets[asset].mount != "floor", -float(self._proxies.halves[asset].prod())
 
     def _pose(self, spot: Spot, room_type: str) -> Pose | None:
+        x, y, z = spot.center
         if spot.key in self._known:
             index, turns = self._known[spot.key]
             usable = index >= 0 and self._assets[index].mount != "none"
-            return Pose(index, -1, *spot.center, spot.yaw - turns * np.pi / 2) if usable else None
-        meaning, bottom = meaning_of(spot.name), spot.center[2] - np.nan_to_num(spot.size[2]) / 2
+            return Pose(index, -1, x, y, z, spot.yaw - turns * np.pi / 2) if usable else None
+        meaning, bottom = meaning_of(spot.name), z - np.nan_to_num(spot.size[2]) / 2
         if not meaning.head & meaning.categories and (meaning.allowed or np.isnan(spot.size).any() or bottom > 0.1):
             return None
         asset, miss = built_in().stand_in(spot.size, meaning.categories, usual_counts(room_type))
@@ -82,7 +83,7 @@ class Furnisher:
         if lifted or miss > (_NAMED_FIT if meaning.categories else _UNNAMED_FIT):
             return None
         backward = np.nan_to_num(spot.size[1] - asset.mesh.size[1]) / 2  # its back stays where the original's was
-        return Pose(self._index[asset.id], -1, 0, backward, spot.center[2], 0).moved(*spot.center[:2], spot.yaw)
+        return Pose(self._index[asset.id], -1, 0, backward, z, 0).moved(x, y, spot.yaw)
 
     def _settled(self, pose: Pose, placed: list[Pose], size: Array) -> Pose | None:
         halves, mount = self._proxies.halves, self._assets[pose.asset].mount

@@ -15,6 +15,7 @@ from dollhouse.catalog.importing.scanning import Scan
 from dollhouse.catalog.importing.simplifying import proxy_boxes
 from dollhouse.catalog.likeness import Shape
 from dollhouse.scene.categories import CATEGORIES, SURFACE_OF
+from dollhouse.scene.product import Product
 
 _HEAD = 0.15  # in favour of what a name's last word says
 _SYNONYM = 0.08  # in favour of what most pieces that share a word turn out to be
@@ -35,6 +36,7 @@ def label_all(scans: Sequence[Scan]) -> tuple[list[tuple[Asset, int]], dict[str,
     found = {scan: _likenesses(scan, known) for scan in unnamed}
     synonyms = _synonyms(found)
     for scan, likenesses in found.items():
+        # Among telling names, an unknown one is seldom furniture's.
         limit = POSSIBLE if scan.in_room else ALIKE + _HEAD if 2 * len(unnamed) < len(scans) else STRAINED
         done[scan] = labelled(scan, likenesses, {synonyms.get(word) for word in words_of(scan.piece.name)}, limit)
     return [done[scan] for scan in scans], synonyms
@@ -78,7 +80,7 @@ def _roughly_sized(scan: Scan) -> Scan:
 def labelled(
     scan: Scan, likenesses: dict[str, Likeness], favoured: Collection[str | None] = (), limit: float = -1
 ) -> tuple[Asset, int]:
-    """`limit` is how unlike all furniture an unnamed piece may be. Among named ones, an unknown name warns against it."""
+    """`limit` is how unlike all furniture an unnamed piece may be."""
     meaning, told = _meaning(scan), bool(scan.facts.categories)
 
     def rank(likeness: Likeness) -> float:
@@ -122,8 +124,8 @@ def _asset(scan: Scan, best: Likeness, mount: Mount) -> Asset:
     whole = np.array([[-size / 2, size / 2]], np.float32)
     boxes = whole if mount == "none" else proxy_boxes(Shape(size, shape.cells), best.category in _OPEN)
     own = scan.piece.product
-    words = {name: getattr(facts, name) or getattr(own, name) for name in ("title", "product_id", "credit")}
-    product = replace(own, **words | {"title": words["title"] or scan.piece.name or None})
+    title = facts.title or own.title or scan.piece.name or None
+    product = Product(title, facts.product_id or own.product_id, facts.credit or own.credit)
     model = scan.model and replace(scan.model, turns=(scan.model.turns + best.turns) % 4)
     kind = DECOR if mount == "none" else best.nearest.kind if mount == best.nearest.mount else "wall-cabinet"
     surfaces = np.full(len(boxes), surface, np.uint8)

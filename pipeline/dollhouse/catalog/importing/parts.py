@@ -64,7 +64,7 @@ def gathered(parts: Iterable[Part]) -> list[Part]:
         if count > MOST_TRIANGLES:
             raise UnusableModelError(f"It has over {MOST_TRIANGLES:,} triangles. Simplify or split it.")
         if len(part.faces):
-            kept.append(part.only(np.isfinite(part.vertices).all(axis=1)[part.faces].all(axis=1)))
+            kept.append(part.only(np.isfinite(part.vertices.sum(axis=1)[part.faces].sum(axis=1))))
     kept = [part for part in kept if len(part.faces)]
     if not kept or np.count_nonzero(np.ptp(bounds_of(kept), axis=0)) < 2:
         raise UnusableModelError("It holds no surfaces. Export it again, with its meshes.")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from dollhouse.jit import inner_kernel, shared_kernel
-from dollhouse.matching.refinement.draft import BEST, TRIAL, Easel, lay_base, prior, remove, show
+from dollhouse.matching.refinement.draft import BEST, KINSHIP, TRIAL, Easel, lay_base, prior, remove, show
 from dollhouse.matching.refinement.moves import chance, guess, mutate
 from dollhouse.matching.refinement.physics import put_down, reseat
 from dollhouse.matching.refinement.stock import Stock
@@ -24,6 +24,8 @@ def _consider(stock: Stock, easel: Easel, draft: Record, without: int, best: flo
     if not put_down(stock, draft, trial, without):
         return best
     gain = show(stock, easel, draft.stage, trial, False)
+    if gain + KINSHIP - easel.costs[trial.asset] <= best:  # no prior could make up for it
+        return best
     worth = gain + prior(stock, easel, draft, trial, without)
     if worth > best:
         draft.pieces[BEST], draft.gains[BEST] = trial, gain

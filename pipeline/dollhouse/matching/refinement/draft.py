@@ -30,7 +30,7 @@ TRIAL, BEST = MOST_PIECES, MOST_PIECES + 1
 _OFF_WALL = 0.02  # for a piece of a kind that always stands at a wall
 _WALL_GAP = 0.25  # metres at which half of that is due
 _ASKEW = 0.015  # for a piece of a kind that always stands square
-_KINSHIP = 0.008  # for a piece in its usual place beside a visible one
+KINSHIP = 0.008  # for a piece in its usual place beside a visible one
 
 
 class Easel(NamedTuple):
@@ -79,7 +79,7 @@ def prior(stock: Stock, easel: Easel, draft: Record, piece: Record, without: int
     for i in range(draft.count):
         if i != without and draft.gains[i] > 0:
             company = max(company, kinship(stock.relations, stock.categories, halves, draft.pieces[i], piece))
-    return _KINSHIP * company - size * oddness - easel.costs[piece.asset]
+    return KINSHIP * company - size * oddness - easel.costs[piece.asset]
 
 
 @inner_kernel

@@ -38,7 +38,7 @@ def _unfolded(values: Array) -> Array:
 
 
 @checked_kernel
-def _signed(code: int) -> int:
+def _signed(code: Any) -> int:
     return (code >> 1) ^ -(code & 1)
 
 
@@ -67,7 +67,7 @@ def _attributes(data: Array, count: int, stride: int) -> Array:
 
 @checked_kernel
 def _varint(data: Array, at: int) -> tuple[int, int]:
-    value = 0
+    value: Any = 0
     for shift in range(0, 35, 7):
         value, at = value | (np.int64(data[at]) & 127) << shift, at + 1
         if data[at - 1] < 128:
@@ -98,7 +98,7 @@ def _triangles(data: Array, count: int) -> Array:
             corners[:2], codes[2] = edges[edge_count - 1 - high & 15], low
         else:
             others = np.int64(data[at if low > 13 else len(data) - 16 + low])
-            at, fresh = at + (low > 13), 0 if low > 13 and others == 0 else fresh
+            at, fresh = at + int(low > 13), 0 if low > 13 and others == 0 else fresh
             codes[0], codes[1], codes[2] = 15 * (low == 15), others >> 4, others & 15
         newest = recent_count - on_edge
         for corner in range(2 * on_edge, 3):

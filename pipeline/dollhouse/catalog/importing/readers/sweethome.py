@@ -102,8 +102,7 @@ def _furniture(parent: ElementTree.Element, level: str | None) -> Iterator[tuple
         if element.tag == "furnitureGroup":
             yield from _furniture(element, element.get("level", level))
         elif element.tag in _PLACED and element.get("visible") != "false" and "model" in element.attrib:
-            if not element.get("name", "").lower().endswith("light source"):
-                yield element.get("level", level), element.attrib
+            yield element.get("level", level), element.attrib
 
 
 def _plans(rooms: list[ElementTree.Element], spots: list[Spot]) -> Iterator[Plan]:

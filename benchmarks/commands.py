@@ -73,3 +73,11 @@ def main(folder: Path, scratch: Path) -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
         main(Path(sys.argv[1]), Path(temporary))
+
+
+def is_room(matcher: dollhouse.Matcher, photo: Path) -> bool:
+    try:
+        matcher.match(photo)
+    except dollhouse.NoRoomError:
+        return False
+    return True

@@ -1,0 +1,110 @@
+"""Which photos belong together, and what a worker does with one photo or pair."""
+
+import io
+import json
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+import cv2
+from PIL import Image
+from threadpoolctl import threadpool_limits
+
+from dollhouse.cues.devices import open_network
+from dollhouse.cues.weights import file_digest, trained_file
+from dollhouse.errors import BadPairError, NoGroundError, UnreadablePhotoError, UsageError
+from dollhouse.files import Folder, short_hash
+from dollhouse.outdoor.classifier import OUTDOOR_FILE, Classifier
+from dollhouse.outdoor.popping import pop_up
+from dollhouse.outdoor.popup_files import TEXTURE_AREA, popup_files
+from dollhouse.outdoor.rig import Rig
+from dollhouse.outdoor.stereo import stereo_depth
+from dollhouse.outdoor.view import STEREO_AREA, View
+from dollhouse.photos.decoding import Photo, decode, reduced
+from dollhouse.photos.entries import Entry
+
+_SIDE = re.compile(r"left|right|(?<![a-z])[lr](?![a-z])|image_0?[23]", re.IGNORECASE)
+_MP_ENTRIES = 0xB002
+_SMALLEST = 64
+
+_network = cache(open_network)
+_classifier = lru_cache(maxsize=1)(lambda path, digest: Classifier.load(path))
+
+
+def paired(lefts: Sequence[Entry], rights: Sequence[Entry]) -> list[Entry]:
+    """Each left photo's right one: the one with its name, or with its name but for "left" and "right"."""
+    if len(lefts) == len(rights) == 1:
+        return list(rights)
+    exact, loose = {entry.name: entry for entry in rights}, {_SIDE.sub("", entry.name): entry for entry in rights}
+    loose = loose if len(loose) == len(rights) else {}
+    if alone := next(
+        (left for left in lefts if left.name not in exact and _SIDE.sub("", left.name) not in loose), None
+    ):
+        raise UsageError(f"{alone.path} has no right photo of the same name. Name the two photos of a pair alike.")
+    return [exact.get(left.name) or loose[_SIDE.sub("", left.name)] for left in lefts]
+
+
+def second_view(content: bytes, path: str) -> bytes | None:
+    """The right photo in a stereo camera's MPO file. Phones put previews into the same container."""
+    with suppress(OSError, Image.DecompressionBombError), Image.open(io.BytesIO(content), formats=["JPEG"]) as image:
+        if image.format == "MPO":
+            size, kind = image.size, image.mpinfo[_MP_ENTRIES][1]["Attribute"]["MPType"]  # type: ignore[attr-defined]
+            image.seek(1)
+            if image.size == size and ("Disparity" in kind or path.lower().endswith(".mpo")):
+                return content[image.offset :]  # type: ignore[attr-defined]
+    return None
+
+
+class Shot(NamedTuple):
+    """A photo or a pair, and the folder that its files go into."""
+
+    left: Entry
+    right: Entry | None
+    rigs: list[Rig]
+    folder: str
+
+
+@dataclass(frozen=True)
+class PopupJob:
+    """Small enough to send with every task."""
+
+    out: Folder
+    camera_height: float
+    focal_px: float | None
+
+    def __call__(self, shot: Shot) -> str | None:
+        """Write a shot's files, unless they are there from the same inputs; return why it could not be done."""
+        cv2.setNumThreads(1)
+        try:
+            left = shot.left.read()
+            right = shot.right.read() if shot.right else second_view(left, shot.left.path)
+            weights, focal_px = trained_file(OUTDOOR_FILE), shot.left.focal_px or self.focal_px
+            settings = [self.camera_height, focal_px, file_digest(weights), *(rig.to_text(".yml") for rig in shot.rigs)]
+            digest = short_hash(b"".join([left, right or b"", json.dumps(settings).encode()]))
+            if json.loads(self.out.read(f"{shot.folder}/scene.json") or "{}").get("digest") != digest:
+                photo = decode(left, TEXTURE_AREA)
+                with threadpool_limits(1):
+                    view = _view(photo, right, shot.rigs, focal_px)
+                    popup = pop_up(view, _classifier(weights, settings[2]), self.camera_height)
+                self.out.remove(f"{shot.folder}/scene.json")
+                for name, content in popup_files(
+                    popup, photo.pixels, {"path": shot.left.path, "digest": digest}
+                ).items():
+                    self.out.write(f"{shot.folder}/{name}", content)
+        except (UnreadablePhotoError, BadPairError, NoGroundError) as error:
+            self.out.remove(f"{shot.folder}/scene.json")
+            return str(error)
+        return None
+
+
+def _view(photo: Photo, right: bytes | None, rigs: list[Rig], focal_px: float | None) -> View:
+    if min(photo.width, photo.height) < _SMALLEST:
+        raise UnreadablePhotoError(f"The picture is under {_SMALLEST} pixels on a side. Give the original.")
+    if rigs and right is None:
+        raise BadPairError("A calibration is given, but no right photo. Add --right, or leave the calibration out.")
+    left = reduced(photo, STEREO_AREA)
+    depth = None if right is None else stereo_depth(left, reduced(decode(right, TEXTURE_AREA), STEREO_AREA), rigs)
+    return View.of(left, _network("auto"), depth, focal_px)
