@@ -74,7 +74,7 @@ def test_drawn_edges_and_the_orientation_map_agree_with_a_picture_of_the_scene(p
     right, own, other = [], [], []
     for scene, neighbour in itertools.pairwise(strange_rooms[:7]):
         lines = perfect_cues(scene).lines
-        facing = orientation_map(lines, scene.camera)
+        facing = orientation_map(lines, scene.camera.projection(64, 48))
         right += [*(facing == np.abs(draw(scene, 64, 48).normals @ scene.camera.rotation).argmax(axis=-1))[facing >= 0]]
         for distances, drawn in ((own, scene), (other, neighbour)):
             distances.append(chamfer(Edges.of_lines(lines), Edges.of_drawing(draw(drawn, 128, 96)), oriented=True)[1])

@@ -130,13 +130,16 @@ def _draw_box(
     per_u, per_v, at_origin = rays
     right, down, ahead = axes
     table = (CLASSES + surface) * size
-    for column in range(first_lane(window[0]), window[1], LANES):
-        u, v = cell_centres() + column, single(window[2]) + single(0.5)
-        dx = u * per_u[0] + (v * per_v[0] + at_origin[0])
-        dy = u * per_u[1] + (v * per_v[1] + at_origin[1])
-        dz = u * per_u[2] + (v * per_v[2] + at_origin[2])
-        for row in range(window[2], window[3]):
-            cell = row * columns + column
+    first = first_lane(window[0])
+    u, v = cell_centres() + first, single(window[2]) + single(0.5)
+    row_x = u * per_u[0] + (v * per_v[0] + at_origin[0])
+    row_y = u * per_u[1] + (v * per_v[1] + at_origin[1])
+    row_z = u * per_u[2] + (v * per_v[2] + at_origin[2])
+    for row in range(window[2], window[3]):
+        dx, dy, dz = row_x, row_y, row_z
+        row_x, row_y, row_z = dx + per_v[0], dy + per_v[1], dz + per_v[2]
+        cell, end = row * columns + first, row * columns + window[1]
+        while cell < end:
             wx, wy, wz = dx * entry_x + never_x, dy * entry_y + never_y, dz * entry_z + never_z
             side = minimum(wx, wy)
             nearness, drawn = minimum(side, wz), load(layer, cell)
@@ -152,7 +155,8 @@ def _draw_box(
             )
             store(layer, cell, where_above(nearness, limit, nearness, drawn))
             store(layer, size + cell, where_above(nearness, limit, value, load(layer, size + cell)))
-            dx, dy, dz = dx + per_v[0], dy + per_v[1], dz + per_v[2]
+            dx, dy, dz = dx + per_u[0] * single(LANES), dy + per_u[1] * single(LANES), dz + per_u[2] * single(LANES)
+            cell += LANES
 
 
 @shared_kernel

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba import types
+from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic, models, overload, register_model
 
 LANES = 8
@@ -112,11 +113,12 @@ def _load(_: Any, array: Any, index: Any) -> Any:
 
 
 def _store(_: Any, array: Any, index: Any, value: Any) -> Any:
-    """The reverse of `load`."""
+    """The reverse of `load`. The fence keeps LLVM from making a masked store of a blend, which is slow on AMD."""
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
         address = _address(context, builder, array, *values[:2])
-        builder.store(_widen(context, builder, values[2], value), address, align=4)
+        fence = get_or_insert_function(builder.module, ir.FunctionType(_VECTOR, [_VECTOR]), "llvm.arithmetic.fence.v8f32")
+        builder.store(builder.call(fence, [_widen(context, builder, values[2], value)]), address, align=4)
 
     return (types.none(array, types.intp, value), generate) if _is_packed(array) else None
 
