@@ -1,11 +1,14 @@
 """Fixtures shared by all tests."""
 
 import itertools
+import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from urllib.parse import unquote
 
 import dollhouse
 import numpy as np
@@ -13,14 +16,16 @@ import pytest
 import shapely
 from dollhouse.catalog.catalog import BUILT_IN_FOLDER, Catalog
 from dollhouse.catalog.generating import generate_catalog
-from dollhouse.cues import architecture as net
-from dollhouse.cues.cues import Cues
 from dollhouse.cues.lines import detect_lines
 from dollhouse.files import SHIPPED
 from dollhouse.learning.painting import paint
+from dollhouse.learning.rendered_views import cues_of
 from dollhouse.learning.staging import stage
 from dollhouse.matching.models import Models
 from dollhouse.render.cpu import draw
+from dollhouse.scene.camera import Camera, rotation_from_angles
+from dollhouse.scene.furnished import Scene
+from dollhouse.scene.room import FACES, Room
 from hypothesis import settings
 from PIL import Image
 
@@ -127,20 +132,8 @@ def perfect_cues():
     """The cues that a faultless network and line detector would give for a scene."""
 
     def of(scene):
-        camera, buffers = scene.camera, draw(scene, 64, 48)
-        span, middle = np.sqrt(camera.width * camera.height), np.array([camera.width, camera.height]) / 2
-        summary = np.zeros(net.ROOM_LOGITS.stop)
-        summary[net.UP], summary[net.LOG_FOCAL] = camera.rotation[:, 2], np.log(camera.focal_px / span)
-        summary[net.OFF_CENTRE] = (camera.principal_point - middle) / span
-        maps = [
-            20 * (buffers.surfaces == np.arange(len(dollhouse.Surface))[:, None, None]),
-            buffers.normals.transpose(2, 0, 1),
-            [np.full((48, 64), -3), np.log(buffers.depth * span / camera.focal_px)],
-            [camera.position[2] + camera.rays(64, 48)[2] * buffers.depth],
-        ]
-        lines = detect_lines(paint(draw(scene, camera.width, camera.height), np.random.default_rng(0)))
-        outputs = net.Outputs(np.concatenate(maps), summary, np.ones(net.WIDTH))
-        return Cues.from_network(outputs, lines, (camera.width, camera.height), np.r_[0, 0, 2 * middle], None)
+        picture = paint(draw(scene, scene.camera.width, scene.camera.height), np.random.default_rng(0))
+        return cues_of(scene, detect_lines(picture))
 
     return of
 
@@ -148,3 +141,57 @@ def perfect_cues():
 @pytest.fixture(scope="session")
 def models():
     return Models.load(BUILT_IN_FOLDER)
+
+
+@pytest.fixture(scope="session")
+def node_modules(need):
+    """Where `make tools` puts gltfpack and the Khronos validator."""
+    folder = Path(sys.prefix) / "node" / "node_modules"
+    need(shutil.which("node") and folder.is_dir(), "Node.js and `make tools`")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def gltf_errors(node_modules):
+    """What the Khronos validator finds wrong with some GLB files."""
+    script = """for (const file of process.argv.slice(1)) require("gltf-validator")
+        .validateBytes(new Uint8Array(require("fs").readFileSync(file)))
+        .then(report => report.issues.messages.filter(m => !m.severity).forEach(m => console.log(m.code, m.pointer)))"""
+
+    def errors(*files):
+        assert files
+        return subprocess.check_output(["node", "-e", script, *files], cwd=node_modules.parent, text=True).splitlines()
+
+    return errors
+
+
+@pytest.fixture(scope="session")
+def in_browser(need, tmp_path_factory):
+    """Opens a page in headless Chromium, runs a script after its own, and returns the script's value."""
+    need(shutil.which("chromium"), "Chromium")
+
+    def run(page, script):
+        probe = f"document.title = encodeURIComponent(JSON.stringify((() => {{ {script} }})()))"
+        copy, counter = page.with_name("probed.html"), "<script>alerts = 0; alert = () => alerts++</script>"
+        copy.write_text(f"{counter}{page.read_text()}<script>onload = () => {probe}</script>")
+        flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
+        flags += ["--disable-component-update", "--disable-sync", f"--user-data-dir={tmp_path_factory.mktemp('web')}"]
+        flags += ["--no-sandbox"] * (os.geteuid() == 0)
+        line = ["chromium", *flags, "--dump-dom", copy.as_uri()]
+        dom = subprocess.run(line, capture_output=True, text=True, timeout=120, check=True).stdout
+        return json.loads(unquote(re.search("<title>(.*?)</title>", dom)[1]))
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def furnished(catalog):
+    """A 4 x 5 m room, seen from its near corner, with built-in pieces given as (id, x, y, yaw)."""
+    assets = {asset.id: asset for asset in catalog.assets}
+
+    def scene(*pieces, seen=FACES):
+        objects = [assets[name].place(name, (x, y, assets[name].mesh.size[2] / 2), yaw) for name, x, y, yaw in pieces]
+        camera = Camera.centred(640, 480, 400, rotation_from_angles(0.5, -0.25), (0.4, 0.6, 1.5))
+        return Scene(camera, Room((0, 0, 0), (4, 5, 2.5), tuple(seen)), tuple(objects))
+
+    return scene

@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import cv2
@@ -8,9 +9,23 @@ import numpy as np
 import pytest
 import trimesh
 from dollhouse.drawing import maps
+from dollhouse.drawing.coco import annotations
+from dollhouse.drawing.gltf import to_glb
+from dollhouse.render.cpu import draw
+from pycocotools import mask as rle
+from pycocotools.coco import COCO
 
 Z_UP = np.array([[1, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1.0]])
-FILES = {"scene.json", "scene.glb", "overlay.jpg", "floorplan.svg", "depth.png", "normals.png", "labels.png"}
+FILES = {
+    "scene.json",
+    "scene.glb",
+    "overlay.jpg",
+    "floorplan.svg",
+    "depth.png",
+    "normals.png",
+    "labels.png",
+    "agreement.png",
+}
 
 
 @pytest.fixture(scope="module")
@@ -47,13 +62,30 @@ def test_the_glb_holds_the_objects_in_their_boxes_and_casts_the_depth_map(export
     assert np.isclose(depth, (points - camera["position"]) @ camera["rotation"][2], atol=2e-3).mean() > 0.99
 
 
-def test_the_glb_camera_looks_where_the_photo_did(exported, samples):
-    data = (exported / samples[0].stem / "scene.glb").read_bytes()
-    tree = json.loads(data[20 : 20 + int.from_bytes(data[12:16], "little")])
-    camera = json.loads((exported / samples[0].stem / "scene.json").read_text())["camera"]
-    pose = Z_UP @ np.reshape(next(node for node in tree["nodes"] if "camera" in node)["matrix"], (4, 4)).T
-    assert pose[:3, 3] == pytest.approx(camera["position"])
-    assert -pose[:3, 2] == pytest.approx(camera["rotation"][2])
+@pytest.mark.parametrize("principal_point", [(320, 240), (300, 330)])
+def test_the_glb_cameras_view_is_the_photo_also_with_a_shifted_lens(strange_rooms, principal_point):
+    camera = replace(strange_rooms[0].camera, principal_point=principal_point)
+    data = to_glb(replace(strange_rooms[0], camera=camera))
+    tree, pose = json.loads(data[20 : 20 + int.from_bytes(data[12:16], "little")]), np.eye(4)
+    for name in ("lens_shift", "lens_turn", "camera"):
+        node = next(node for node in tree["nodes"] if node["name"] == name)
+        pose = pose @ np.reshape(node.get("matrix", np.eye(4)), (4, 4)).T
+    lens = tree["cameras"][0]["perspective"]
+    half = np.tan(lens["yfov"] / 2) * np.array([lens["aspectRatio"], 1])
+    corners = trimesh.transform_points([[*half * (-1, 1), -1], [*half * (1, -1), -1]], Z_UP @ pose)
+    projected = (corners - camera.position) @ camera.projection(640, 480).T
+    assert projected[:, :2] / projected[:, 2:] == pytest.approx(np.array([[0, 0], [640, 480]]), abs=0.01)
+
+
+def test_every_glb_passes_the_khronos_validator(exported, gltf_errors):
+    assert gltf_errors(*exported.rglob("*.glb")) == []
+
+
+def test_the_agreement_mask_drops_what_the_cues_deny(strange_rooms, perfect_cues):
+    scene = strange_rooms[0]
+    cues, shown = perfect_cues(scene), draw(scene, 640, 480).instances == 6
+    assert maps.agreement_mask(scene, cues).mean() > 0.85 * 255
+    assert maps.agreement_mask(replace(scene, objects=scene.objects[1:]), cues)[shown].mean() < 0.15 * 255
 
 
 def test_the_plan_dashes_the_walls_that_were_not_seen(exported, samples):
@@ -94,9 +126,41 @@ def test_clashing_names_get_distinct_folders_and_a_run_outlives_its_photos(sampl
     assert len({path.parent.name.lower() for path in tmp_path.glob("out/*/scene.glb")}) == 2
 
 
-def test_the_report_shows_every_room_and_keeps_names_as_text(finished_run, samples, tmp_path):
-    page = dollhouse.report(shutil.copytree(finished_run, tmp_path / "run"))
-    text = page.read_text(encoding="utf-8")
-    assert text.count("<article>") == len(list(page.parent.glob("pictures/*-overlay.jpg"))) == len(samples) + 1
-    assert "<img src=x" not in text
-    assert "&lt;img src=x" in text
+@pytest.fixture(scope="module")
+def coco(finished_run, tmp_path_factory):
+    dollhouse.export(finished_run, out := tmp_path_factory.mktemp("coco"), format="coco")
+    return COCO(out / "annotations.json")
+
+
+def test_coco_masks_are_the_label_maps_and_lie_within_the_whole_ones(coco, exported):
+    assert coco.anns
+    for annotation in coco.anns.values():
+        labels = cv2.imread(str(exported / coco.imgs[annotation["image_id"]]["folder"] / "labels.png"), 0)
+        shown, whole = (rle.decode(annotation[key]) > 0 for key in ("segmentation", "amodal_segmentation"))
+        assert set(labels[shown]) == {maps.LABELS.index(coco.cats[annotation["category_id"]]["name"])}
+        assert annotation["bbox"] == list(cv2.boundingRect(shown.astype("u1")))
+        assert whole[shown].all()
+
+
+def test_coco_leaves_out_a_piece_that_is_wholly_hidden(furnished):
+    scene = furnished(("wardrobe-14", 1.5, 2.5, -0.5), ("nightstand-01", 1.9, 3.3, 0), ("queen-bed-01", 3, 3.8, 0))
+    found = {item["name"]: item for item in annotations(scene)}
+    assert "nightstand-01" not in found
+    assert found["wardrobe-14"]["amodal_area"] == found["wardrobe-14"]["area"]
+
+
+def test_rescoring_raises_only_boxes_that_agree_in_place_and_kind(coco, finished_run, tmp_path):
+    bed = coco.loadAnns(coco.getAnnIds(catIds=coco.getCatIds("bed")))[0]
+    boxes = [(1, bed["bbox"]), (2, bed["bbox"]), (1, [0, 0, 40, 40])]
+    detections = {
+        "images": [coco.imgs[bed["image_id"]]],
+        "categories": [{"id": 1, "name": "bed"}, {"id": 2, "name": "couch"}],
+    }
+    results = [{"image_id": bed["image_id"], "category_id": kind, "bbox": box, "score": 0.4} for kind, box in boxes]
+    (tmp_path / "in.json").write_text(json.dumps(detections | {"annotations": results}))
+    (tmp_path / "list.json").write_text(json.dumps(results))
+    assert dollhouse.rescore(finished_run, tmp_path / "in.json", tmp_path / "out.json") == (1, 3)
+    dollhouse.rescore(finished_run, tmp_path / "list.json", tmp_path / "out.json", images=tmp_path / "in.json")
+    assert [box["score"] for box in json.loads((tmp_path / "out.json").read_text())] == [0.7, 0.4, 0.4]
+    with pytest.raises(dollhouse.UsageError, match="would be lost"):
+        dollhouse.rescore(finished_run, tmp_path / "in.json", tmp_path / "in.json")

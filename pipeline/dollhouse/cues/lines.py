@@ -7,6 +7,7 @@ from dollhouse.scene.arrays import Array
 
 MOST_LINES = 320
 
+_SPAN = 360  # pixels at which lines are sought: more give no better cameras
 _SHORTEST = 0.022  # of the picture's span: 12 pixels at 640 x 480
 _MARGIN = 0.012  # of the span: a segment that hugs the picture's edge is the edge of a frame
 
@@ -14,8 +15,9 @@ _MARGIN = 0.012  # of the span: a segment that hugs the picture's edge is the ed
 def detect_lines(pixels: Array) -> Array:
     """(N, 4) ends x1, y1, x2, y2 as shares of the picture's width and height, the longest first."""
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    scale = float(np.clip(_SPAN / np.sqrt(grey.size), 0.3, 0.8))
     # Wall corners are faint, so gradients count from half of LSD's usual strength.
-    found = cv2.createLineSegmentDetector(cv2.LSD_REFINE_STD, scale=0.8, quant=1.0).detect(grey)[0]
+    found = cv2.createLineSegmentDetector(cv2.LSD_REFINE_STD, scale=scale, quant=1.0).detect(grey)[0]
     ends = np.empty((0, 2, 2)) if found is None else found.reshape(-1, 2, 2) + 0.5
     size, span = np.array(grey.shape[::-1]), np.sqrt(grey.size)
     lengths = np.linalg.norm(ends[:, 0] - ends[:, 1], axis=1)

@@ -17,6 +17,7 @@ from dollhouse.scene.room import FACES
 _SHADOW_AREA, _SHADOW_SAMPLES = 40_000, 49
 _PIECE_AREA, _PIECE_PATHS = 1_000_000, 3_500_000  # the most pixels, and the most paths, spent on the piece itself
 _UNNOTICED = 0.04  # a smaller change in light leaves a pixel exactly as it was
+_SHADOW_REACH = 1.0  # metres beyond the piece's diagonal, past which a difference is mostly the renderer's noise
 _BAND = 512  # rows composed at once
 
 _LINEAR = ((np.arange(256) / 255) ** tracing.GAMMA).astype(np.float32)
@@ -35,7 +36,9 @@ def inserted(pixels: Array, scene: Scene, item: Placement) -> tuple[Array, float
         tracing.trace(world, scene.camera, small.shape[1::-1], _SHADOW_SAMPLES)
         for world in (tracing.world(room), furnished)
     )
-    picture = _shaded(pixels, _light_change(before, after, covered))
+    apart = np.linalg.norm(draw(scene, *small.shape[1::-1]).points() - item.center, axis=2)
+    reach = (np.linalg.norm(item.size) + _SHADOW_REACH - apart).clip(0, 1).astype(np.float32)
+    picture = _shaded(pixels, _light_change(before, after, covered) ** reach)
     if window := _window(covered, pixels):
         left, top, right, bottom = window
         picture[top:bottom, left:right] = _with_piece(picture[top:bottom, left:right], full, furnished, window)

@@ -24,7 +24,7 @@ class Preset:
 
 PRESETS: dict[PresetName, Preset] = {
     "fast": Preset(192, 10, 1600, Effort(racers=(2, 1), finalists=1, steps=64)),
-    "default": Preset(300, 20, 4000, Effort(racers=(6, 4, 3, 3, 2), finalists=2, steps=128)),
+    "default": Preset(300, 20, 4000, Effort(racers=(6, 4, 3, 2), finalists=2, steps=96)),
     "best": Preset(432, 20, 25600, Effort(racers=(12, 10, 8, 6, 4, 4, 3), finalists=3, steps=192)),
 }
 

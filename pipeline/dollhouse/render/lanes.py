@@ -117,7 +117,9 @@ def _store(_: Any, array: Any, index: Any, value: Any) -> Any:
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
         address = _address(context, builder, array, *values[:2])
-        fence = get_or_insert_function(builder.module, ir.FunctionType(_VECTOR, [_VECTOR]), "llvm.arithmetic.fence.v8f32")
+        fence = get_or_insert_function(
+            builder.module, ir.FunctionType(_VECTOR, [_VECTOR]), "llvm.arithmetic.fence.v8f32"
+        )
         builder.store(builder.call(fence, [_widen(context, builder, values[2], value)]), address, align=4)
 
     return (types.none(array, types.intp, value), generate) if _is_packed(array) else None

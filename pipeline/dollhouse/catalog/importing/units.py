@@ -51,7 +51,7 @@ def as_one_piece(geometry: Geometry, meaning: Meaning, given: Overrides) -> tupl
         parts = [part.moved(TO_Z_UP[up]) for part in geometry.parts]
         misfit, metres = _best_scale(shape_of(parts), meaning, geometry.metres, given.units)
         unsure = misfit > POSSIBLE or bool(meaning.allowed and not meaning.categories)
-        options.append((misfit + (up == "z") * (np.inf if unsure else _Z_UP), misfit, up, metres, parts))
+        options.append((misfit + (0 if up != "z" else np.inf if unsure else _Z_UP), misfit, up, metres, parts))
     _, misfit, up, metres, parts = min(options, key=lambda option: option[0])
     notes = [] if stated_up else [f"{up.upper()} taken as up, from its shape"]
     notes += [] if given.units or metres == geometry.metres else [scale_note(metres, "its size")]

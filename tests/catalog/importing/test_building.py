@@ -1,0 +1,185 @@
+import json
+import shutil
+from functools import partial
+
+import dollhouse
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+import trimesh
+from dollhouse.catalog.arranging import generate_rooms
+from dollhouse.catalog.catalog import Catalog
+from dollhouse.catalog.importing.assembling import assemble
+from dollhouse.catalog.importing.labelling import label_all
+from dollhouse.catalog.importing.scanning import Findings
+from dollhouse.catalog.importing.simplifying import FACE_BUDGET
+from dollhouse.catalog.likeness import Shape
+from dollhouse.files import Folder
+from dollhouse.scene.camera import Camera
+from dollhouse.scene.furnished import Scene
+from dollhouse.scene.room import Room
+
+Z_UP = trimesh.transformations.rotation_matrix(np.pi / 2, (1, 0, 0))
+
+
+@pytest.fixture(scope="module", autouse=True)
+def few_rooms():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("dollhouse.catalog.importing.assembling.generate_rooms", partial(generate_rooms, share=0.04))
+        patch.setattr("dollhouse.commands.catalog_writing._VIEWS", 64)
+        yield
+
+
+@pytest.fixture(scope="module")
+def shop(model, tmp_path_factory):
+    """Two sofas and a chair that is turned sideways, a table that describes them, and a broken file."""
+    folder = tmp_path_factory.mktemp("shop")
+    sofa = model("straight-sofa-09").subdivide_to_size(0.12)
+    sofa.visual = trimesh.visual.TextureVisuals(
+        material=trimesh.visual.material.PBRMaterial("velvet", baseColorFactor=(0, 90, 0))
+    )
+    sofa.export(folder / "KLIPPA.glb")
+    model("loveseat-06").export(folder / "small couch.obj")
+    model("dining-chair-04", np.pi / 2).export(folder / "=A17.glb")
+    (folder / "broken.glb").write_text("glTF")
+    (folder / "products.csv").write_text(
+        "File;Category;Width (cm);SKU;License\nKLIPPA.glb;Couch;210,5;007;CC BY Maker\n"
+    )
+    return folder, dollhouse.build_catalog(folder, folder / "catalog")
+
+
+def load(folder):
+    catalog = Catalog.load(Folder.at(folder))
+    return catalog, {asset.id: asset for asset in catalog.assets}
+
+
+def faces_front(asset):
+    return Shape.of(asset.mesh).cells[:, 16:, -3:].sum() > 5 * Shape.of(asset.mesh).cells[:, :8, -3:].sum()
+
+
+def assert_rooms_possible(catalog, assert_possible):
+    for number, room in enumerate(catalog.rooms):
+        camera = Camera.centred(4, 3, 3, np.eye(3), (0.01, 0.01, 3.9))
+        assert_possible(
+            Scene(camera, Room((0, 0, 0), (*room.size, 4)), catalog.rooms.placements(number, catalog.assets))
+        )
+
+
+def test_own_pieces_replace_the_built_in_ones_of_their_categories_only(shop, assert_possible):
+    (folder, built), (catalog, assets) = shop, load(shop[0] / "catalog")
+    assert {asset.id for asset in catalog.assets if asset.category == "sofa"} == {"KLIPPA", "small couch"}
+    assert {asset.source for asset in catalog.assets if asset.category == "bed"} == {"built-in"}
+    assert (assets["=A17"].category, faces_front(assets["=A17"])) == ("chair", True)
+    assert assets["KLIPPA"].mesh.size[0] == pytest.approx(2.105)
+    assert len(assets["KLIPPA"].mesh.faces) <= 4 * FACE_BUDGET
+    assert [line.partition(":")[0] for line in built.problems] == ["broken.glb"]
+    assert "broken.glb" in (folder / "catalog/build-report.txt").read_text()
+    assert_rooms_possible(catalog, assert_possible)
+
+
+def test_ids_credits_and_materials_reach_an_export_after_the_catalog_has_gone(shop, samples, tmp_path, gltf_errors):
+    only = tmp_path / "only"
+    only.mkdir()
+    for name in ("KLIPPA.glb", "products.csv"):
+        shutil.copy(shop[0] / name, only)
+    dollhouse.build_catalog(only, tmp_path / "catalog")
+    dollhouse.match(samples[0].with_stem("living-room"), tmp_path / "run", catalog=tmp_path / "catalog")
+    shutil.rmtree(tmp_path / "catalog")
+    dollhouse.export(tmp_path / "run", tmp_path / "out")
+    (path,) = tmp_path.glob("out/*/scene.glb")
+    sofa = next(
+        item for item in json.loads(path.with_suffix(".json").read_text())["objects"] if item["category"] == "sofa"
+    )
+    assert [sofa[key] for key in ("asset", "source", "product_id", "credit")] == [
+        "KLIPPA",
+        "KLIPPA.glb",
+        "007",
+        "CC BY Maker",
+    ]
+    mesh = trimesh.load_scene(path).geometry[f"{sofa['name']}.0"]
+    assert (mesh.visual.material.name, len(mesh.faces) > 4 * FACE_BUDGET) == ("velvet", True)
+    assert mesh.extents[[0, 2, 1]] == pytest.approx(sofa["size"], abs=1e-3)
+    assert b"KLIPPA: CC BY Maker" in path.read_bytes()
+    assert gltf_errors(path) == []
+
+
+def test_corrections_from_the_page_apply_without_the_source_files(shop, tmp_path, in_browser):
+    folder = shutil.copytree(shop[0] / "catalog", tmp_path / "catalog")
+    dollhouse.show_catalog(folder, page=True)
+    script = """const [category, front] = document.querySelector(".pieces .panel").querySelectorAll("select");
+        category.value = "armchair", front.value = "back", front.dispatchEvent(new Event("change", {bubbles: true}));
+        return corrections()"""
+    (tmp_path / "fix.csv").write_text(table := in_browser(folder / "page/index.html", script))
+    assert '"\'=A17"' in table
+    dollhouse.label_catalog(folder, tmp_path / "fix.csv")
+    catalog, assets = load(folder)
+    assert (assets["=A17"].category, faces_front(assets["=A17"])) == ("armchair", False)
+    assert "dining-chair-01" in assets
+    assert "club-chair-01" not in assets
+    assert [path.name for path in folder.glob("ordering-*")] == [catalog.ordering_file]
+
+
+@pytest.mark.parametrize("name", ["queen-bed-03", "straight-sofa-09", "office-chair-02", "wardrobe-06"])
+@pytest.mark.parametrize(
+    ("scale", "z_up", "turns"), [(1, False, 1), (100, True, 2), (39.37, False, 3), (1000, True, 0)]
+)
+def test_unit_up_axis_category_and_front_are_inferred_from_shape(model, scan, tmp_path, name, scale, z_up, turns):
+    mesh = model(name, turns * np.pi / 2).apply_scale(scale)
+    (mesh.apply_transform(Z_UP) if z_up else mesh).export(tmp_path / "0001.obj")
+    ((asset, _),), _ = label_all(scan(tmp_path / "0001.obj").scans)
+    assert asset.category in name
+    assert asset.mesh.size == pytest.approx(model(name).extents[[0, 2, 1]], abs=0.01)
+    assert asset.category == "wardrobe" or faces_front(asset)
+
+
+def test_flags_overrule_the_guess(model, scan, tmp_path):
+    model("queen-bed-03").export(tmp_path / "bed.glb")
+    assert scan(tmp_path / "bed.glb", units="ft", up="z").scans[0].mesh.size == pytest.approx(
+        model("queen-bed-03").extents * 0.3048, abs=1e-3
+    )
+
+
+def test_a_nameless_flat_is_split_into_rooms_and_pieces_with_their_backs_to_walls(model, scan, tmp_path):
+    def slab(x0, x1, y0, y1, z0=0, z1=2.6):
+        return trimesh.creation.box(bounds=[(x0, z0, -y1), (x1, z1, -y0)])
+
+    walls = [slab(x, x + 0.1, 0, 4) for x in (-0.1, 3.5, 8)] + [slab(0, 8, y, y + 0.1) for y in (-0.1, 4)]
+    pieces = [
+        model("queen-bed-03", 0, (2, 2.85)),
+        model("low-dresser-08", np.pi / 2, (0.3, 1)),
+        model("straight-sofa-09", np.pi, (6, 0.6)),
+    ]
+    flat = trimesh.util.concatenate([slab(0, 8, 0, 4, -0.1, 0), *walls, *pieces])
+    flat.apply_transform(trimesh.transformations.rotation_matrix(0.3, (0, 1, 0))).apply_scale(100).export(
+        tmp_path / "x.obj"
+    )
+    catalog = assemble(scan(tmp_path / "x.obj"), extend=False)
+    assert catalog.rooms.types == ["bedroom", "living_room"]
+    assert catalog.rooms.sizes == pytest.approx(np.array([[3.5, 4], [4.4, 4]]), abs=0.1)
+    assert np.exp(1j * catalog.rooms.pieces["yaw"]) == pytest.approx([1, 1j, -1], abs=0.01)
+
+
+def test_real_files_give_possible_rooms_of_real_size(data, scan, assert_possible):
+    found, folder = Findings(), data / "models"
+    for pattern in ("rooms/*", "homes/*", "3d-front/*-*.json", "procthor/house*"):
+        for path in folder.glob(pattern):
+            found.extend(scan(path))
+    problems = dict(found.problems)
+    assert "save it again" in problems["no-xml.sh3d"]
+    assert "too large" in problems["sketchup-house.kmz"]
+    catalog = assemble(found, extend=False)
+    assert len({origin.source.partition(":")[0] for origin in catalog.rooms.origins}) == 14
+    beds = [asset.mesh.size for asset in catalog.assets if asset.category == "bed" and asset.source != "built-in"]
+    assert len(beds) > 3
+    assert all(1.7 < depth < 2.6 for _, depth, _ in beds)
+    assert_rooms_possible(catalog, assert_possible)
+
+
+def test_a_run_becomes_a_catalog_that_carries_labels_to_other_photos(samples, tmp_path):
+    (tmp_path / "list.csv").write_text("path,style\n" + "".join(f"{path},{path.stem} style\n" for path in samples[:3]))
+    dollhouse.match(tmp_path / "list.csv", tmp_path / "run", workers=1)
+    built = dollhouse.build_catalog(tmp_path / "run", tmp_path / "catalog")
+    assert (built.rooms, built.generated_rooms, built.stand_ins) == (3, 0, 0)
+    dollhouse.match(samples[1], tmp_path / "again", catalog=tmp_path / "catalog", refine=False)
+    (origin,) = pq.read_table(tmp_path / "again/results")["origin"].to_pylist()
+    assert (origin["source"], dict(origin["columns"])) == (str(samples[1]), {"style": f"{samples[1].stem} style"})
