@@ -21,7 +21,7 @@ from dollhouse.store.packing import pack_table
 from dollhouse.store.run import Run
 from dollhouse.store.selection import sample_entries
 
-ROWS = 1_000_000
+ROWS = 62 * 16384  # a million and a little, so that every shard is full
 
 
 def repeat(source: Run, folder: Path) -> None:
@@ -34,13 +34,13 @@ def repeat(source: Run, folder: Path) -> None:
     rows, run, rng = {row["id"]: row for row in source.rows()}, Run.open(folder), np.random.default_rng(0)
     shard = pa.Table.from_pylist([rows[entry.id] for _, entry in placed], run.schema)
     entries = (placed[number % SHARD_CAPACITY][1]._replace(id=f"{number:016x}") for number in range(ROWS))
-    Manifest(run).update(entries, lambda batches: ([entry for entry, _ in batch] for batch in batches), 0.001)
+    Manifest(run).update(entries, lambda batches: ([entry for entry, _ in batch] for batch in batches), 1)
     run.cues.reserve(-(-ROWS // SHARD_CAPACITY), RECORD)
     run.cues.write(0, [(entry.content, source.cues.read(slot, entry.content, RECORD)) for slot, entry in placed])
     for number, first in enumerate(range(0, ROWS, SHARD_CAPACITY)):
         own = {"id": [f"{first + i:016x}" for i in range(SHARD_CAPACITY)], "confidence": rng.random(SHARD_CAPACITY)}
         table = pa.table({name: own.get(name, shard[name]) for name in shard.column_names}, run.schema)
-        run.folder.write(f"results/{number:06}.parquet", pack_table(table[: ROWS - first]))
+        run.folder.write(f"results/{number:06}.parquet", pack_table(table))
         if number:
             (folder / f"cues.zarr/c.{number}.0").hardlink_to(folder / "cues.zarr/c.0.0")
 

@@ -10,12 +10,12 @@ from dollhouse.commands.arguments import checked_settings, located
 from dollhouse.cues.cues import Cues
 from dollhouse.cues.devices import DeviceName
 from dollhouse.cues.supplied import with_supplied
+from dollhouse.drawing.pictured import PicturedMatch
 from dollhouse.matching.buffer_features import Feature
 from dollhouse.matching.settings import PresetName
 from dollhouse.photos.decoding import open_photo
 from dollhouse.render.choice import RendererName
 from dollhouse.scene.arrays import Array
-from dollhouse.scene.furnished import Match
 from dollhouse.viewpoint.calibration import propose_cameras
 
 
@@ -55,16 +55,19 @@ class Matcher:
         depth: Array | None = None,
         normals: Array | None = None,
         labels: Array | None = None,
-    ) -> Match:
+    ) -> PicturedMatch:
         """Fit a furnished room. Raises `UnreadablePhotoError` or `NoRoomError`.
 
         Maps of any size that span the photo replace the network's: `depth` in metres, `normals` as (rows, columns, 3)
         in the camera frame, `labels` as `Surface` values. Where they hold NaN, 0 or 255, the network's stay.
         """
         checked_settings(focal_px=focal_px)
-        cues = photo if isinstance(photo, Cues) else self.cues(photo)
+        if isinstance(photo, Cues):
+            decoded, cues = None, photo
+        else:
+            (cues,) = self._engine.cues([self._engine.prepare(decoded := open_photo(photo))])
         cues = with_supplied(cues, normals=normals, labels=labels)
         if depth is not None:
             focal_px = propose_cameras(cues, focal_px)[0].focal_px  # metres hold under one lens only
             cues = with_supplied(cues, depth=depth * cues.span / focal_px)
-        return self._engine.match(cues, focal_px)
+        return PicturedMatch.of(self._engine.match(cues, focal_px), decoded)

@@ -16,5 +16,10 @@ def backdrop(entry: Entry, scene: Scene, area: int) -> tuple[Array, bool]:
             return decode(data, area).pixels, True
     except UnreadablePhotoError:
         pass
+    return blank(scene, area), False
+
+
+def blank(scene: Scene, area: int) -> Array:
+    """Grey, in the photo's shape."""
     size = np.array([scene.camera.height, scene.camera.width])
-    return np.full((*np.ceil(size * min(1, np.sqrt(area / size.prod()))).astype(int), 3), 200, np.uint8), False
+    return np.full((*np.ceil(size * min(1, np.sqrt(area / size.prod()))).astype(int), 3), 200, np.uint8)

@@ -5,9 +5,19 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
-from dollhouse.matching.refinement.refiner import Effort
-
 PresetName = Literal["fast", "default", "best"]
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How long to refine."""
+
+    racers: tuple[int, ...]
+    """How many drafts take part in each sweep on proxies."""
+    finalists: int
+    """How many are then swept on real meshes."""
+    steps: int
+    """Changes tried per piece and sweep."""
 
 
 @dataclass(frozen=True)

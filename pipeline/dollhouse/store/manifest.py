@@ -20,7 +20,8 @@ Survey = Callable[[Iterable[list[tuple[Entry, str | None]]]], Iterable[list[Entr
 
 _PART = 16384  # entries in one file
 _SURVEYED_AT_ONCE = 1024
-_SHARDS_PER_WORKER = 8  # in a small run, so that the workers finish together and progress shows
+_SHARDS_PER_WORKER = 8  # in a small run, so that progress shows
+_SMALL_SHARD = 3  # photos: writing a shard costs about a third of one
 
 _ENTRY = {
     **dict.fromkeys(("path", "name", "stamp"), pa.string()),
@@ -147,12 +148,21 @@ class Manifest:
             old = self._placed(self._read(part))
             self._write(part, [Placed(slot, rows.get(row, entry)) for row, (slot, entry) in enumerate(old)])
         if new:
-            size = int(np.clip(len(new) // (_SHARDS_PER_WORKER * workers), 1, SHARD_CAPACITY))
-            size = SHARD_CAPACITY if len(new) == _PART else size
-            slots = [(self.shard_count + i // size) * SHARD_CAPACITY + i % size for i in range(len(new))]
+            sizes = enumerate(_shard_sizes(len(new), workers), self.shard_count)
+            slots = [shard * SHARD_CAPACITY + i for shard, size in sizes for i in range(size)]
             self._write(len(self._parts), list(map(Placed._make, zip(slots, new, strict=True))))
         new.clear()
         changed.clear()
+
+
+def _shard_sizes(count: int, workers: int) -> Iterator[int]:
+    """The last shards of a listing shrink, so that the workers finish together."""
+    usual = int(np.clip(count // (_SHARDS_PER_WORKER * workers), 1, SHARD_CAPACITY))
+    full = count == _PART
+    while count:
+        size = SHARD_CAPACITY if full else min(usual, count, max(count // (2 * workers), _SMALL_SHARD))
+        count -= size
+        yield size
 
 
 def _index_of(table: pa.Table) -> Array:

@@ -12,6 +12,7 @@ from dollhouse.render.pixels import Record, draw_room, settle
 from dollhouse.render.records import MOST_PIECES, PIECE, VIEW
 from dollhouse.render.triangles import draw_triangles
 from dollhouse.scene.arrays import Array
+from dollhouse.scene.categories import Surface
 
 DRAFT = np.dtype(
     [
@@ -24,12 +25,14 @@ DRAFT = np.dtype(
         ("stiffness", "f4"),  # score lost per squared log ratio to that height
     ]
 )
+_BED = int(Surface.BED)
 TRIAL, BEST = MOST_PIECES, MOST_PIECES + 1
 
 # Priors, in units of the score, where a piece that explains a hundredth of the picture gains about 0.02.
 _OFF_WALL = 0.02  # for a piece of a kind that always stands at a wall
 _WALL_GAP = 0.25  # metres at which half of that is due
 _ASKEW = 0.015  # for a piece of a kind that always stands square
+_SECOND_BED = 0.02  # two beds can nearly always cover one bed's pixels a little better than one does
 KINSHIP = 0.008  # for a piece in its usual place beside a visible one
 
 
@@ -77,6 +80,8 @@ def prior(stock: Stock, easel: Easel, draft: Record, piece: Record, without: int
         oddness += _OFF_WALL * traits.at_wall**2 * apart
     company = 0.0
     for i in range(draft.count):
+        if i != without and traits.surface == _BED == stock.traits[draft.pieces[i].asset].surface:
+            oddness += _SECOND_BED
         if i != without and draft.gains[i] > 0:
             company = max(company, kinship(stock.relations, stock.categories, halves, draft.pieces[i], piece))
     return KINSHIP * company - size * oddness - easel.costs[piece.asset]

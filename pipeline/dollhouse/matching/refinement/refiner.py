@@ -1,6 +1,6 @@
 """The schedule of refinement: several starts race on proxies, and the leaders are finished on real meshes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from dollhouse.matching.refinement.draft import DRAFT, Easel, lay_base
 from dollhouse.matching.refinement.moves import seed_moves
 from dollhouse.matching.refinement.stock import take_stock
 from dollhouse.matching.refinement.walls import improve_room
+from dollhouse.matching.settings import Effort
 from dollhouse.render import planes
 from dollhouse.render.records import pack_views
 from dollhouse.render.triangles import new_scratch
@@ -36,18 +37,6 @@ class Candidate(NamedTuple):
     """What the plausibility of the viewpoint and the pieces adds to the score."""
     room: int = -1
     """The catalog room that it began as."""
-
-
-@dataclass(frozen=True)
-class Effort:
-    """How long to refine."""
-
-    racers: tuple[int, ...]
-    """How many drafts take part in each sweep on proxies."""
-    finalists: int
-    """How many are then swept on real meshes."""
-    steps: int
-    """Changes tried per piece and sweep."""
 
 
 class Refiner:
