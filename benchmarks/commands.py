@@ -1,16 +1,19 @@
-"""Time, memory and storage of whole commands: python benchmarks/photos.py PHOTO_FOLDER"""
+"""Time, memory and storage of whole commands: python benchmarks/commands.py PHOTO_FOLDER"""
 
+import itertools
 import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from pathlib import Path
 
 import dollhouse
-from common import cpu_seconds, measured, print_table
+from common import measured, print_table
 from dollhouse.store.run import Run
 from PIL import Image
 
+MANY = 1000
 PLAIN = "import sys, dollhouse; m = dollhouse.Matcher(); [m.match(m.cues(p)) for p in sys.argv[1:]]"
 
 
@@ -33,46 +36,74 @@ def steady(run: Path, workers: int) -> dict[str, float]:
     return {"photos a second": sum(r.matched for r in middle) / wall, "overhead": wall * workers / work - 1}
 
 
-def main(folder: Path, scratch: Path) -> None:
-    photos = sorted(folder.glob("*.jpg"))
-    with Image.open(photos[0]) as image:
-        image.resize((8000, 6000)).save(huge := scratch / "huge.jpg", quality=92)
-    matcher = dollhouse.Matcher()
-    matcher.match(photos[0])
-    run = scratch / "run"
-    many = {
-        "match, 2 workers": measured("match", folder, "--out", run, "--workers", 2),
-        "match, 1 worker": measured("match", folder, "--out", scratch / "one", "--workers", 1),
-        "match --cues-from": measured("match", folder, "--out", scratch / "again", "--cues-from", run),
-        "match, finished run": measured("match", folder, "--out", run),
+def many_photos(folder: Path, scratch: Path) -> None:
+    photos, run, originals = scratch / "photos", scratch / "run", sorted(folder.glob("*.jpg"))
+    photos.mkdir()
+    for number in range(MANY):
+        with Image.open(originals[number % len(originals)]) as image:
+            image.crop((number // len(originals), 0, *image.size)).save(photos / f"{number:04}.jpg", quality=92)
+    rows = {
+        "match, 2 workers": measured("match", photos, "--out", run, "--workers", 2),
+        "match, 1 worker": measured("match", photos, "--out", scratch / "one", "--workers", 1),
+        "match --cues-from": measured("match", photos, "--out", scratch / "again", "--cues-from", run),
+        "match, finished run": measured("match", photos, "--out", run),
         "export": measured("export", run, "--out", scratch / "scenes"),
+        "export --format coco": measured("export", run, "--out", scratch / "coco", "--format", "coco"),
+        "rescore": measured("rescore", run, scratch / "coco/annotations.json", "--out", scratch / "rescored.json"),
         "report": measured("report", run),
+        "search --like": measured("search", run, "--like", dollhouse.search(run, has="bed")[0]["id"]),
+        "status": measured("status", run),
+        "score --sample 2": measured("score", run, "--sample", 2),
+        "catalog order --sample 50": measured("catalog", "order", run, "--out", scratch / "ordered", "--sample", 50),
     }
-    single = {
-        "--help": measured("--help"),
-        "match, one photo": measured("match", photos[0], "--out", scratch / "small"),
-        "match, 48 megapixels": measured("match", huge, "--out", scratch / "large"),
-        "export, 48 megapixels": measured("export", scratch / "large", "--out", scratch / "large-scenes"),
-    }
-    print_table({name: row | {"CPU s per photo": row["CPU s"] / len(photos)} for name, row in many.items()} | single)
-    calls = {"Matcher.match": matcher.match, "calibrate": dollhouse.calibrate}
-    sizes = {"one photo, CPU s": photos[0], "48 megapixels, CPU s": huge}
-    print_table({n: {k: cpu_seconds(lambda f=f, p=p: f(p)) for k, p in sizes.items()} for n, f in calls.items()})
-
+    print_table({name: row | {"CPU s per photo": row["CPU s"] / MANY} for name, row in rows.items()})
     print_table({"1 worker": steady(scratch / "one", 1), "2 workers": steady(run, 2)})
-    stages = dollhouse.status(run).seconds_per_photo
-    print_table({"CPU ms per photo": {stage: 1000 * seconds for stage, seconds in stages.items()}})
+    print_table({"CPU ms per photo": {k: 1000 * s for k, s in dollhouse.status(run).seconds_per_photo.items()}})
     stored = sum(path.stat().st_size for path in (scratch / "one").rglob("*") if path.is_file())
-    print(f"\nstored per photo: {stored / len(photos) / 1000:.1f} KB")
-    rooms = [row["path"] for row in Run.open(run).rows(["path", "status"]) if row["status"] == "ok"]
+    print(f"\nstored per photo: {stored / MANY / 1000:.1f} KB")
+    rooms = [row["path"] for row in Run.open(run).rows(["path", "status"]) if row["status"] == "ok"][: MANY // 6]
     one, two = (plain_seconds(rooms, count) for count in (1, 2))
-    ours = many["match, 1 worker"]["wall s"] / many["match, 2 workers"]["wall s"]
+    ours = rows["match, 1 worker"]["wall s"] / rows["match, 2 workers"]["wall s"]
     print(f"two against one: workers {ours:.2f}, plain processes {one / two:.2f}")
 
 
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as temporary:
-        main(Path(sys.argv[1]), Path(temporary))
+def one_photo(photo: Path, scratch: Path) -> dict[str, dict[str, float]]:
+    """Wall seconds from the shell, and of the function in a process that has called it before."""
+    run, name, counter, matcher = scratch / "run", photo.name, itertools.count(), dollhouse.Matcher()
+    room = run, "--photo", name
+    cases = {
+        "match": (["match", photo, "--out", run], lambda: matcher.match(photo)),
+        "calibrate": (None, lambda: dollhouse.calibrate(photo)),
+        "export": (["export", run, "--out", scratch / "e"], lambda: dollhouse.export(run, scratch / "e")),
+        "report": (["report", run], lambda: dollhouse.report(run)),
+        "search": (["search", run, "--has", "bed"], lambda: dollhouse.search(run, has="bed")),
+        "fit": (["fit", *room, "--size", 2, 1, 1], lambda: dollhouse.fit(run, name, (2, 1, 1))),
+        "free-space": (["free-space", *room, "--out", scratch / "f"], lambda: dollhouse.free_space(run, name)),
+        "afford": (["afford", *room, "--out", scratch / "a"], lambda: dollhouse.afford(run, name, scratch / "a")),
+        "suggest": (["suggest", *room], lambda: dollhouse.suggest(run, name)),
+        "popup": (
+            ["popup", photo, "--out", scratch / "p"],
+            lambda: dollhouse.popup(photo, scratch / f"p{next(counter)}"),
+        ),
+    }
+    rows = {}
+    for command, (line, call) in cases.items():
+        seconds = min(timeit.repeat(call, number=1, repeat=2))
+        rows[command] = ({"shell": measured(*line)["wall s"]} if line else {}) | {"function": seconds}
+    inserting = measured("insert", *room, "--category", "armchair", "--out", scratch / "inserted.jpg")
+    return rows | {"insert": {"shell": inserting["wall s"]}}
+
+
+def main(folder: Path, scratch: Path) -> None:
+    table: dict[str, dict[str, float]] = {"--help": {"640 x 480, shell": measured("--help")["wall s"]}}
+    with Image.open(min(folder.glob("*bedroom*.jpg"), default=min(folder.glob("*.jpg")))) as image:
+        for width, height in ((640, 480), (1152, 864), (8000, 6000)):
+            (work := scratch / str(width)).mkdir()
+            image.resize((width, height)).save(work / "photo.jpg", quality=92)
+            for command, row in one_photo(work / "photo.jpg", work).items():
+                table.setdefault(command, {}).update({f"{width} x {height}, {way}": s for way, s in row.items()})
+    print_table(table)
+    many_photos(folder, scratch)
 
 
 def is_room(matcher: dollhouse.Matcher, photo: Path) -> bool:
@@ -81,3 +112,8 @@ def is_room(matcher: dollhouse.Matcher, photo: Path) -> bool:
     except dollhouse.NoRoomError:
         return False
     return True
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as temporary:
+        main(Path(sys.argv[1]), Path(temporary))

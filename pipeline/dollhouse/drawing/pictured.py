@@ -20,7 +20,7 @@ class PicturedMatch(Match):
 
     @classmethod
     def of(cls, match: Match, photo: Photo | None) -> Self:
-        return cls(**vars(match), jpeg=photo and encode(photo.pixels, ".jpg"))
+        return cls(**vars(match), jpeg=encode(photo.pixels, ".jpg") if photo else None)
 
     def overlay(self) -> Array:
         """The room over the photo, as RGB."""

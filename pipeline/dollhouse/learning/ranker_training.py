@@ -16,8 +16,8 @@ from dollhouse.matching.finishing import publish
 from dollhouse.matching.judging import Judge
 from dollhouse.matching.models import Models
 from dollhouse.matching.ranker import Ranker
-from dollhouse.matching.refinement.refiner import Candidate, Effort
-from dollhouse.matching.settings import PRESETS, MatchSettings
+from dollhouse.matching.refinement.refiner import Candidate
+from dollhouse.matching.settings import PRESETS, Effort, MatchSettings
 from dollhouse.matching.stages import score_pairs, shortlist, viewpoints_for
 from dollhouse.matching.table_features import TABLE_FEATURES
 from dollhouse.render.cpu import score_pieces

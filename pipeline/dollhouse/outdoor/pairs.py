@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import cv2
 from PIL import Image
+from shapely.errors import GEOSException
 from threadpoolctl import threadpool_limits
 
 from dollhouse.cues.devices import open_network
@@ -79,25 +80,28 @@ class PopupJob:
         """Write a shot's files, unless they are there from the same inputs; return why it could not be done."""
         cv2.setNumThreads(1)
         try:
-            left = shot.left.read()
-            right = shot.right.read() if shot.right else second_view(left, shot.left.path)
-            weights, focal_px = trained_file(OUTDOOR_FILE), shot.left.focal_px or self.focal_px
-            settings = [self.camera_height, focal_px, file_digest(weights), *(rig.to_text(".yml") for rig in shot.rigs)]
-            digest = short_hash(b"".join([left, right or b"", json.dumps(settings).encode()]))
-            if json.loads(self.out.read(f"{shot.folder}/scene.json") or "{}").get("digest") != digest:
-                photo = decode(left, TEXTURE_AREA)
-                with threadpool_limits(1):
-                    view = _view(photo, right, shot.rigs, focal_px)
-                    popup = pop_up(view, _classifier(weights, settings[2]), self.camera_height)
-                self.out.remove(f"{shot.folder}/scene.json")
-                for name, content in popup_files(
-                    popup, photo.pixels, {"path": shot.left.path, "digest": digest}
-                ).items():
-                    self.out.write(f"{shot.folder}/{name}", content)
+            files = self._files(shot)
         except (UnreadablePhotoError, BadPairError, NoGroundError) as error:
-            self.out.remove(f"{shot.folder}/scene.json")
             return str(error)
+        except (ArithmeticError, LookupError, ValueError, cv2.error, GEOSException) as error:
+            return f"Dollhouse failed on it ({error!r}). Please report this photo."
+        for name, content in files.items():
+            self.out.write(f"{shot.folder}/{name}", content)
         return None
+
+    def _files(self, shot: Shot) -> dict[str, bytes]:
+        left, weights, focal_px = shot.left.read(), trained_file(OUTDOOR_FILE), shot.left.focal_px or self.focal_px
+        right = shot.right.read() if shot.right else second_view(left, shot.left.path)
+        settings = [self.camera_height, focal_px, file_digest(weights), *(rig.to_text(".yml") for rig in shot.rigs)]
+        digest = short_hash(b"".join([left, right or b"", json.dumps(settings).encode()]))
+        if json.loads(self.out.read(f"{shot.folder}/scene.json") or "{}").get("digest") == digest:
+            return {}
+        self.out.remove(f"{shot.folder}/scene.json")
+        photo = decode(left, TEXTURE_AREA)
+        with threadpool_limits(1):
+            view = _view(photo, right, shot.rigs, focal_px)
+            popup = pop_up(view, _classifier(weights, file_digest(weights)), self.camera_height)
+        return popup_files(popup, photo.pixels, {"path": shot.left.path, "digest": digest})
 
 
 def _view(photo: Photo, right: bytes | None, rigs: list[Rig], focal_px: float | None) -> View:

@@ -75,11 +75,8 @@ class Calibrations:
         stem = posixpath.basename(photo)
         stems = (stem, stem.rpartition("_")[0])  # KITTI's 000001_10 has the calibration 000001
         names = [name for wanted in stems for name in self._names if posixpath.splitext(name)[0] == wanted][:1]
-        if (
-            not names
-            and (not self._names or len(self._names) > 2 or not all(map(_is_shared, self._names)))
-            and len(self._names) != 1
-        ):
+        shared = len(self._names) == 1 or (self._names and all(map(_is_shared, self._names)))
+        if not (names or shared):
             raise UsageError(
                 f"{self._location} has no calibration named {stem}. Name each like its photo, or give one file."
             )

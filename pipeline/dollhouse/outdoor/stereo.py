@@ -168,7 +168,7 @@ def _reliable_disparity(left: Array, right: Array, reach: float) -> Array:
 def _in_left_photo(disparity: Array, view: _View) -> Array:
     """Disparities as the unrectified camera sees them, in proportion to the inverse depth along its own axis."""
     rows, columns = disparity.shape
-    coarse = np.dstack(np.meshgrid(*(np.arange(0, side + _STEP, _STEP, np.float32) for side in (columns, rows))))
+    coarse = np.dstack(np.meshgrid(*(np.arange(0, side + _STEP, _STEP, dtype="f4") for side in (columns, rows))))
     places = view.rectify(coarse.reshape(-1, 2)).reshape(coarse.shape)
     maps = cv2.warpAffine(places, np.eye(2, 3) * _STEP, (columns, rows)), None
     ahead = np.linalg.solve(view.projection @ view.rotation, np.eye(3))[2]

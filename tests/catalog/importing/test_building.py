@@ -159,6 +159,35 @@ def test_a_nameless_flat_is_split_into_rooms_and_pieces_with_their_backs_to_wall
     assert np.exp(1j * catalog.rooms.pieces["yaw"]) == pytest.approx([1, 1j, -1], abs=0.01)
 
 
+def test_a_3d_front_house_takes_the_meshes_that_are_there_and_stand_ins_for_the_rest(model, tmp_path):
+    (tmp_path / "future/j1").mkdir(parents=True)
+    for name in ("raw_model.obj", "normalized_model.obj"):
+        model("queen-bed-03").export(tmp_path / "future/j1" / name)
+    furniture = [
+        {"uid": "a", "jid": "j1", "title": "bed/king-size bed"},
+        {"uid": "b", "jid": "j2", "title": "storage unit/armoire", "size": [1.2, 0.6, 2]},
+    ]
+    poses = {
+        "a": ([2, 0, -2.8], [0, 0, 0, 1]),
+        "b": ([0.3, 0, -1], [0, 0.7071, 0, 0.7071]),
+        "floor": ([0] * 3, [0, 0, 0, 1]),
+    }
+    children = [{"ref": ref, "pos": pos, "rot": rot, "scale": [1, 1, 1]} for ref, (pos, rot) in poses.items()]
+    floor = {"uid": "floor", "type": "Floor", "xyz": [0, 0, 0, 4, 0, 0, 4, 0, -4, 0, 0, -4]}
+    house = {
+        "furniture": furniture,
+        "mesh": [floor],
+        "scene": {"room": [{"type": "MasterBedroom", "children": children}]},
+    }
+    (tmp_path / "house.json").write_text(json.dumps(house))
+    built = dollhouse.build_catalog(tmp_path, tmp_path / "catalog")
+    assert (built.pieces, built.rooms, built.generated_rooms, built.stand_ins) == (1, 1, 0, 1)
+    catalog, _ = load(tmp_path / "catalog")
+    bed, wardrobe = catalog.rooms.placements(0, catalog.assets)
+    assert (bed.product.product_id, bed.category, wardrobe.category) == ("j1", "bed", "wardrobe")
+    assert (*bed.center[:2], bed.yaw, wardrobe.yaw) == pytest.approx((2, 2.8, 0, np.pi / 2), abs=0.01)
+
+
 def test_real_files_give_possible_rooms_of_real_size(data, scan, assert_possible):
     found, folder = Findings(), data / "models"
     for pattern in ("rooms/*", "homes/*", "3d-front/*-*.json", "procthor/house*"):

@@ -21,7 +21,12 @@ from dollhouse.files import SHIPPED
 
 def assemble(found: Findings, extend: bool) -> Catalog:
     """The catalog of all that was found. Dropped rooms and grouped synonyms are added to its problems and notes."""
+    in_rooms = {spot.key: spot.name for plan, _ in found.plans for spot in plan.spots}
     scans = sorted(found.scans, key=lambda scan: (scan.source, scan.piece.key))
+    scans = [
+        s if s.in_room else replace(s, piece=replace(s.piece, name=in_rooms.get(s.piece.key, s.piece.name)))
+        for s in scans
+    ]
     labelled, synonyms = label_all(scans)
     found.notes += [(word, f"this word seems to mean {category}") for word, category in sorted(synonyms.items())]
     assets, known = _distinct(scans, labelled)
@@ -31,7 +36,6 @@ def assemble(found: Findings, extend: bool) -> Catalog:
             rooms.append(furnisher.furnish(plan, origin))
         except UnusableModelError as error:
             found.problems.append((origin.source, str(error)))
-    in_rooms = {spot.key for plan, _ in found.plans for spot in plan.spots}
     loose = any(not scan.in_room and scan.piece.key not in in_rooms for scan in scans)
     if not (rooms or loose):
         reasons = "".join(f"\n{source}: {problem}" for source, problem in list(dict.fromkeys(found.problems))[:10])

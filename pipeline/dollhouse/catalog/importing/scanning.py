@@ -18,7 +18,7 @@ from dollhouse.catalog.likeness import Shape
 from dollhouse.errors import UnusableModelError
 from dollhouse.files import Folder, locate, short_hash
 from dollhouse.scene.mesh import Mesh
-from dollhouse.scene.product import Model, Origin
+from dollhouse.scene.product import Model, Origin, Product
 
 MESH_READERS = {
     ".glb": gltf.read_gltf,
@@ -120,9 +120,8 @@ def read_contents(task: Task, given: units.Overrides) -> Contents:
     geometry = MESH_READERS[suffix.lower()](content, references)
     if location.endswith(f"/{FUTURE_MODEL}"):
         key = location.split("/")[-2]
-        return Contents(
-            [Piece(key, key, [part.moved(units.TO_Z_UP["y"]) for part in geometry.parts], front_known=True)]
-        )
+        parts = [part.moved(units.TO_Z_UP["y"]) for part in geometry.parts]
+        return Contents([Piece(key, key, parts, Product(product_id=key), front_known=True)])
     facts = task.facts or Facts()
     meaning = (
         Meaning(facts.categories, facts.categories) if facts.categories else meaning_of(f"{stem} {facts.title or ''}")

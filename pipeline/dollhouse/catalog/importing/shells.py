@@ -10,6 +10,9 @@ from scipy import ndimage
 
 from dollhouse.scene.arrays import Array
 
+WALLED = 0.4
+"""The `wall_share` from which a scene has walls."""
+
 _CELLS = 400  # along the longer side of the plan
 _ABOVE_DOORS = 0.9  # share of the walls' height at which they part the rooms
 
@@ -59,14 +62,16 @@ class Shell:
     @property
     def is_roomy(self) -> bool:
         """Whether it has the proportions of a room, and a floor or walls."""
-        return bool((self.high - self.low)[:2].min() > 0.6 * self.height and self.floor_share + self.wall_share > 0.4)
+        return bool(
+            (self.high - self.low)[:2].min() > 0.6 * self.height and self.floor_share + self.wall_share > WALLED
+        )
 
     def holds(self, bounds: Array) -> Array:
         """Which of (N, 2, 3) boxes around connected surfaces belong to the building, or lie flat on its floor."""
         size, (bottom, top) = np.ptp(bounds, axis=1), (bounds[..., 2].T - self.low[2]) / self.height
         spans = size[:, :2] / (self.high - self.low)[:2]
         short, long = np.sort(size[:, :2]).T / self.height
-        tall, thin = (top - bottom > 0.9) & (self.wall_share > 0.4), short < 0.12
+        tall, thin = (top - bottom > 0.9) & (self.wall_share > WALLED), short < 0.12
         wall = tall & ((thin & (long > 0.35)) | (spans.max(axis=1) > 0.7))
         return wall | (top < 0.015) | (spans.min(axis=1) > 0.8) | ((short < 0.03) & (spans.max(axis=1) > 0.85))
 

@@ -10,7 +10,7 @@ from dollhouse.catalog.importing.clustering import Surface, corners_of
 from dollhouse.catalog.importing.names import DECOR, SHELL, Meaning, meaning_of
 from dollhouse.catalog.importing.parts import Contents, Geometry, Node, Part, Piece, Plan, Spot, bounds_of, rectangle
 from dollhouse.catalog.importing.recognition import ALIKE, POSSIBLE, built_in
-from dollhouse.catalog.importing.shells import Shell, crossed, wall_angle
+from dollhouse.catalog.importing.shells import WALLED, Shell, crossed, wall_angle
 from dollhouse.errors import UnusableModelError
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.camera import turn_about_z
@@ -91,6 +91,9 @@ def _flattest_axis(parts: Sequence[Part]) -> str:
 
 def _scale_by_walls(shell: Shell, stated: float | None) -> float:
     """A stated unit other than the metre was chosen by someone; the metre is also what exporters write by default."""
+    if shell.wall_share < WALLED:
+        longest = (shell.high - shell.low).max()
+        return stated or next((scale for scale in (1.0, 0.01) if scale * longest < _LONGEST_SCENE), 0.001)
     if stated and (stated != 1 or _STOREY[0] < shell.height < 4 * _TALLEST_SCENE):
         return stated
     fitting = (scale for scale in units.METRES.values() if _STOREY[0] < scale * shell.height < _STOREY[1])
@@ -129,7 +132,7 @@ def _scale_by_furniture(groups: list[_Group], metres: float, shell: Shell) -> fl
         for group, shape in zip(standing, shapes, strict=True)
     ]
     mean = np.average(misfits, axis=0, weights=[shape.size[:2].prod() + 1e-12 for shape in shapes])
-    mean += _ODD_STOREY * (shell.wall_share > 0.4) * np.log(shell.height * metres * _RESCALES / _USUAL_STOREY) ** 2
+    mean += _ODD_STOREY * (shell.wall_share > WALLED) * np.log(shell.height * metres * _RESCALES / _USUAL_STOREY) ** 2
     return float(_RESCALES[mean.argmin()]) if mean.min() < mean[len(mean) // 2] - _RESCALING_GAIN else 1.0
 
 
