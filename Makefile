@@ -13,7 +13,7 @@ demo: .venv/installed
 	$(BIN)/dollhouse report "$$run"
 
 test: .venv/installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # gltfpack and the Khronos validator, for the tests that skip without them.
 tools: | $(BIN)/python

@@ -16,6 +16,8 @@ from dollhouse.learning.impostors import Impostors
 from dollhouse.matching.models import Models
 from dollhouse.viewpoint.gate import REASONS
 
+EACH = 200
+
 
 def main(room_folder: Path, outdoor_folder: Path) -> None:
     rooms, outdoors = (sorted(folder.glob("*.jpg")) for folder in (room_folder, outdoor_folder))
@@ -31,7 +33,7 @@ def main(room_folder: Path, outdoor_folder: Path) -> None:
                 verdicts.append(True)
         return {"pictures": len(verdicts), "rejected": float(np.mean(verdicts))}
 
-    made = {kind: rejected(maker.make(kind) for _ in range(40)) for kind in REASONS if kind != "outdoors"}
+    made = {kind: rejected(maker.make(kind) for _ in range(EACH)) for kind in REASONS if kind != "outdoors"}
     print_table({"rooms": rejected(rooms), "outdoors": rejected(outdoors)} | made)
 
 

@@ -14,8 +14,10 @@ import dollhouse
 import numpy as np
 import pytest
 import shapely
+import trimesh
+from dollhouse.catalog.arranging import generate_rooms
 from dollhouse.catalog.catalog import BUILT_IN_FOLDER, Catalog
-from dollhouse.catalog.generating import generate_catalog
+from dollhouse.catalog.generating import generate_catalog, generate_furniture
 from dollhouse.cues.lines import detect_lines
 from dollhouse.files import SHIPPED
 from dollhouse.learning.painting import paint
@@ -195,3 +197,29 @@ def furnished(catalog):
         return Scene(camera, Room((0, 0, 0), (4, 5, 2.5), tuple(seen)), tuple(objects))
 
     return scene
+
+
+@pytest.fixture(scope="session")
+def model():
+    """A Y-up trimesh, standing on the origin, of a piece that the built-in catalog does not hold."""
+    assets = {asset.id: asset for asset in generate_furniture(SHIPPED / "furniture.toml", seed=5)}
+
+    def make(name, yaw=0.0, at=(0, 0)):
+        item = assets[name].place("", (*at, assets[name].mesh.size[2] / 2), yaw)
+        return trimesh.Trimesh(item.world_vertices()[:, [0, 2, 1]] * np.array([1, 1, -1]), item.mesh.faces)
+
+    return make
+
+
+@pytest.fixture(scope="module")
+def few_rooms():
+    """Makes catalogs small, and so quick to build."""
+
+    def fewer(definitions, assets, seed, share=1.0):
+        return generate_rooms(definitions, assets, seed, min(share, 0.04))
+
+    with pytest.MonkeyPatch.context() as patch:
+        for module in ("generating", "importing.assembling"):
+            patch.setattr(f"dollhouse.catalog.{module}.generate_rooms", fewer)
+        patch.setattr("dollhouse.commands.catalog_writing._VIEWS", 64)
+        yield

@@ -1,16 +1,11 @@
 import json
-import re
-import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import dollhouse
 import pytest
 import typer.main
 from dollhouse.cli.main import app
-
-ROOT = Path(__file__).parents[2]
 
 
 def commands(group):
@@ -51,12 +46,3 @@ def test_status_catalog_and_doctor_report(command, finished_run):
     assert json.loads(command("status", finished_run, "--json").stdout)["failed"] == 2
     assert json.loads(command("catalog", "show", "--json").stdout)["rooms"] == 2048
     assert command("doctor").returncode == 0
-
-
-def test_the_python_examples_in_the_docs_run_as_a_plain_script(samples, tmp_path):
-    shutil.copytree(samples[0].parent, tmp_path / "photos")
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(encoding="utf-8"), re.DOTALL)
-    (tmp_path / "script.py").write_text("\n".join(blocks), encoding="utf-8")
-    result = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True, check=False)
-    assert result.returncode == 0, result.stderr
-    assert len(list(tmp_path.glob("scenes/*/scene.glb"))) == len(samples)

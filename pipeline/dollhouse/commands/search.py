@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from dollhouse.commands.arguments import carried, category_named, listed, one_of, within
 from dollhouse.dataflow.pool import Pool
-from dollhouse.errors import UsageError
+from dollhouse.errors import NoRoomError, UnreadablePhotoError, UsageError
 from dollhouse.scene.categories import ROOM_TYPES
 from dollhouse.scene.furnished import Scene
 from dollhouse.space.finding import Query, best_of_groups, first_copies, looked_up
@@ -83,15 +83,19 @@ def _example(run: Run, index: Index, photo: str | Path) -> tuple[Scene, str | No
     except NoSuchPhotoError:
         if not Path(photo).is_file():
             raise
-        from dollhouse.commands.matcher import Matcher
-
-        scene, own_id = (
-            Matcher(catalog=run.header.catalog, preset=run.header.identity["preset"]).match(photo).scene,
-            None,
-        )
+        scene, own_id = _matched(run, photo), None
     if not any(item.visible for item in scene.objects):
         raise UsageError(f"No furniture was found in {photo}, so it has no arrangement. Give a furnished room's photo.")
     return scene, own_id
+
+
+def _matched(run: Run, photo: str | Path) -> Scene:
+    from dollhouse.commands.matcher import Matcher
+
+    try:
+        return Matcher(catalog=run.header.catalog, preset=run.header.identity["preset"]).match(photo).scene
+    except (UnreadablePhotoError, NoRoomError) as error:
+        raise type(error)(f"{photo}: {error}") from error
 
 
 def _hit(row: dict[str, Any], ranked: bool) -> dict[str, Any]:

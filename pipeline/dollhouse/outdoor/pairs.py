@@ -15,7 +15,7 @@ from shapely.errors import GEOSException
 from threadpoolctl import threadpool_limits
 
 from dollhouse.cues.devices import open_network
-from dollhouse.cues.weights import file_digest, trained_file
+from dollhouse.cues.weights import CUES_FILE, file_digest, trained_file
 from dollhouse.errors import BadPairError, NoGroundError, UnreadablePhotoError, UsageError
 from dollhouse.files import Folder, short_hash
 from dollhouse.outdoor.classifier import OUTDOOR_FILE, Classifier
@@ -92,7 +92,8 @@ class PopupJob:
     def _files(self, shot: Shot) -> dict[str, bytes]:
         left, weights, focal_px = shot.left.read(), trained_file(OUTDOOR_FILE), shot.left.focal_px or self.focal_px
         right = shot.right.read() if shot.right else second_view(left, shot.left.path)
-        settings = [self.camera_height, focal_px, file_digest(weights), *(rig.to_text(".yml") for rig in shot.rigs)]
+        models = [file_digest(weights), file_digest(trained_file(CUES_FILE))]
+        settings = [self.camera_height, focal_px, *models, *(rig.to_text(".yml") for rig in shot.rigs)]
         digest = short_hash(b"".join([left, right or b"", json.dumps(settings).encode()]))
         if json.loads(self.out.read(f"{shot.folder}/scene.json") or "{}").get("digest") == digest:
             return {}
@@ -110,5 +111,12 @@ def _view(photo: Photo, right: bytes | None, rigs: list[Rig], focal_px: float | 
     if rigs and right is None:
         raise BadPairError("A calibration is given, but no right photo. Add --right, or leave the calibration out.")
     left = reduced(photo, STEREO_AREA)
-    depth = None if right is None else stereo_depth(left, reduced(decode(right, TEXTURE_AREA), STEREO_AREA), rigs)
+    depth = None if right is None else stereo_depth(left, _right_photo(right), rigs)
     return View.of(left, _network("auto"), depth, focal_px)
+
+
+def _right_photo(content: bytes) -> Photo:
+    try:
+        return reduced(decode(content, TEXTURE_AREA), STEREO_AREA)
+    except UnreadablePhotoError as error:
+        raise BadPairError(f"Its right photo cannot be read. {error}") from error

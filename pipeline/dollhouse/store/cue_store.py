@@ -40,7 +40,7 @@ class CueStore:
             chunks=(SHARD_CAPACITY, shape[1]),
             compressors=ZstdCodec(level=3, checksum=True),
             chunk_key_encoding={"name": "default", "separator": "."},
-            attributes={"row": [["content", "|u1", [_KEY_BYTES]], *record.descr]},
+            attributes={"row": [["hash", "|u1", [_KEY_BYTES]], *record.descr]},
         )
 
     def write(self, shard: int, records: Sequence[tuple[str, Array] | None]) -> None:

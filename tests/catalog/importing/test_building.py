@@ -1,13 +1,11 @@
 import json
 import shutil
-from functools import partial
 
 import dollhouse
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
 import trimesh
-from dollhouse.catalog.arranging import generate_rooms
 from dollhouse.catalog.catalog import Catalog
 from dollhouse.catalog.importing.assembling import assemble
 from dollhouse.catalog.importing.labelling import label_all
@@ -22,12 +20,7 @@ from dollhouse.scene.room import Room
 Z_UP = trimesh.transformations.rotation_matrix(np.pi / 2, (1, 0, 0))
 
 
-@pytest.fixture(scope="module", autouse=True)
-def few_rooms():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("dollhouse.catalog.importing.assembling.generate_rooms", partial(generate_rooms, share=0.04))
-        patch.setattr("dollhouse.commands.catalog_writing._VIEWS", 64)
-        yield
+pytestmark = pytest.mark.usefixtures("few_rooms")
 
 
 @pytest.fixture(scope="module")
