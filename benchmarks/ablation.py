@@ -74,7 +74,8 @@ def by_catalog_size(photos: Photos, models: Models) -> dict[str, Array]:
     """Matched normal score of unrefined rooms, as the ranker chooses and as an oracle does among its best twenty."""
     ranks, curves = np.random.default_rng(0).permutation(len(models.catalog.rooms)), []
     for truth, cues in photos:
-        viewpoints, judge = viewpoints_for(cues, models, MatchSettings())[:2], Judge(cues, models.catalog, {}, {})
+        viewpoints = viewpoints_for(cues, models, MatchSettings())[:2]
+        judge = Judge(cues, models.catalog, {}, {})
         every = score_pairs(weigh(cues, TABLE_FEATURES, models.ranker.coarse), viewpoints, models, None)
         for size in SIZES:
             scored = Scored(*(column[ranks[every.hypotheses // 8] < size] for column in every))
@@ -95,7 +96,8 @@ def grey(truth: Truth) -> Array:
 
 def gist(truth: Truth, _: Cues) -> Array:
     """Gabor energy at four scales and eight orientations, on a four by four grid."""
-    spectrum, (v, u) = np.fft.fft2(np.log1p(grey(truth).astype(float))), np.meshgrid(*[np.fft.fftfreq(128)] * 2)
+    spectrum = np.fft.fft2(np.log1p(grey(truth).astype(float)))
+    v, u = np.meshgrid(*[np.fft.fftfreq(128)] * 2)
     bands = [
         np.exp(
             -3.5 * (np.hypot(u, v) / centre - 1) ** 2
@@ -123,10 +125,8 @@ def nearest_neighbours(training: Photos, test: Photos) -> dict[str, dict[str, fl
             other = training[nearest][0]
             valid = np.isfinite(truth.depth + other.depth)
             ours, theirs = GROUP_OF[other.surfaces[valid]] >= 0, GROUP_OF[truth.surfaces[valid]] >= 0
-            judged, cosines = (
-                theirs | (truth.surfaces[valid] < Surface.CLUTTER),
-                (other.normals * truth.normals)[valid].sum(axis=1),
-            )
+            judged = theirs | (truth.surfaces[valid] < Surface.CLUTTER)
+            cosines = (other.normals * truth.normals)[valid].sum(axis=1)
             figures.append(
                 {"furniture_both": (ours & theirs).sum(), "furniture_either": ((ours | theirs) & judged).sum()}
                 | {"depth_abs_rel": np.abs(other.depth / truth.depth - 1)[valid].mean()}

@@ -69,7 +69,10 @@ def many_photos(folder: Path, scratch: Path) -> None:
 
 def one_photo(photo: Path, scratch: Path) -> dict[str, dict[str, float]]:
     """Wall seconds from the shell, and of the function in a process that has called it before."""
-    run, name, counter, matcher = scratch / "run", photo.name, itertools.count(), dollhouse.Matcher()
+    run = scratch / "run"
+    name = photo.name
+    counter = itertools.count()
+    matcher = dollhouse.Matcher()
     room = run, "--photo", name
     cases = {
         "match": (["match", photo, "--out", run], lambda: matcher.match(photo)),

@@ -31,7 +31,9 @@ def repeat(source: Run, folder: Path) -> None:
         ignore=shutil.ignore_patterns("results", "manifest", "done", "index", "cues.zarr"),
     )
     placed = list(itertools.islice(itertools.cycle(sample_entries(source, SHARD_CAPACITY)), SHARD_CAPACITY))
-    rows, run, rng = {row["id"]: row for row in source.rows()}, Run.open(folder), np.random.default_rng(0)
+    rows = {row["id"]: row for row in source.rows()}
+    run = Run.open(folder)
+    rng = np.random.default_rng(0)
     shard = pa.Table.from_pylist([rows[entry.id] for _, entry in placed], run.schema)
     entries = (placed[number % SHARD_CAPACITY][1]._replace(id=f"{number:016x}") for number in range(ROWS))
     Manifest(run).update(entries, lambda batches: ([entry for entry, _ in batch] for batch in batches), 1)

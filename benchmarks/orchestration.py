@@ -26,7 +26,8 @@ def timed_run(photos: str, run: str) -> None:
     importlib.import_module("dollhouse.commands.match").watched = trivially
     started = time.monotonic()
     summary = dollhouse.match(photos, run, workers=2)
-    seconds, peak = time.monotonic() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
+    seconds = time.monotonic() - started
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
     print(f"{summary.photos:,} entries, {summary.matched:,} done now: {seconds:.1f} s,", end=" ")
     print(f"{summary.photos / seconds:,.0f} a second, client and scheduler {peak:.0f} MB", flush=True)
 

@@ -34,7 +34,8 @@ Peer = Callable[[Soup], object]
 def plain_moderngl(camera: Camera, grid: tuple[int, int]) -> Callable[[Soup], tuple[Array, Array]]:
     """One draw call, with normals, classes and depth read back."""
     context = moderngl.create_context(standalone=True, backend="egl", libgl="libGL.so.1", libegl="libEGL.so.1")
-    program, buffer = context.program(VERTEX, FRAGMENT), context.buffer(reserve=1 << 20, dynamic=True)
+    program = context.program(VERTEX, FRAGMENT)
+    buffer = context.buffer(reserve=1 << 20, dynamic=True)
     program["projection"].write(camera.projection(1, 1).T.astype("f4").tobytes())
     array = context.vertex_array(program, buffer, "offset", "look")
     target = context.framebuffer(context.renderbuffer(grid), context.depth_renderbuffer(grid))
@@ -45,7 +46,8 @@ def plain_moderngl(camera: Camera, grid: tuple[int, int]) -> Callable[[Soup], tu
         target.clear()
         buffer.write(soup.vertices)
         array.render(vertices=3 * len(soup.corners))
-        colors, depth = target.read(components=4), target.read(components=1, attachment=-1, dtype="f4")
+        colors = target.read(components=4)
+        depth = target.read(components=1, attachment=-1, dtype="f4")
         return np.frombuffer(colors, "u1").reshape(*grid[::-1], 4), np.frombuffer(depth, "f4").reshape(grid[::-1])
 
     return render
@@ -96,7 +98,8 @@ def pyrender_depth(camera: Camera, grid: tuple[int, int]) -> Peer:
 def embree(camera: Camera, grid: tuple[int, int]) -> Peer:
     from embreex import mesh_construction, rtcore, rtcore_scene
 
-    rays, device = np.ascontiguousarray(camera.rays(*grid).reshape(3, -1).T, "f4"), rtcore.EmbreeDevice()
+    rays = np.ascontiguousarray(camera.rays(*grid).reshape(3, -1).T, "f4")
+    device = rtcore.EmbreeDevice()
     origins = np.zeros_like(rays)
 
     def cast(soup: Soup) -> Any:

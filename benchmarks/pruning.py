@@ -21,10 +21,8 @@ def main(folder: Path) -> None:
     photos, models, gains = labelled(folder), Models.load(BUILT_IN_FOLDER), {}
     shuffled = np.random.default_rng(0).permutation(models.catalog.hypothesis_count)
     for _, cues in photos:
-        viewpoints, evidence = (
-            viewpoints_for(cues, models, MatchSettings()),
-            weigh(cues, TABLE_FEATURES, models.ranker.coarse),
-        )
+        viewpoints = viewpoints_for(cues, models, MatchSettings())
+        evidence = weigh(cues, TABLE_FEATURES, models.ranker.coarse)
         every = score_pairs(evidence, viewpoints, models, None).scores.reshape(len(viewpoints), -1)
         greedy = [
             row[models.ordering.sequence[:320] ^ handedness(v)].max() for row, v in zip(every, viewpoints, strict=True)

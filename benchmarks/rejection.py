@@ -21,7 +21,9 @@ EACH = 200
 
 def main(room_folder: Path, outdoor_folder: Path) -> None:
     rooms, outdoors = (sorted(folder.glob("*.jpg")) for folder in (room_folder, outdoor_folder))
-    matcher, models, rng = dollhouse.Matcher(), Models.load(BUILT_IN_FOLDER), np.random.default_rng(99)
+    matcher = dollhouse.Matcher()
+    models = Models.load(BUILT_IN_FOLDER)
+    rng = np.random.default_rng(99)
     maker = Impostors(random_photos(rooms, rng), random_photos(outdoors, rng), models.catalog, rng)
 
     def rejected(pictures: Iterable[object]) -> dict[str, float]:

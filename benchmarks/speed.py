@@ -78,22 +78,19 @@ def coarse_rates(models: Models, matcher: dollhouse.Matcher, photos: list[Path])
     seconds, blocks, rng = {}, [], np.random.default_rng(0)
     opengl = open_renderer("gl", models.catalog.proxies, models.catalog.hypotheses)
     for cues in map(matcher.cues, photos):
-        viewpoint, chosen = (
-            viewpoints_for(cues, models, MatchSettings())[0],
-            rng.integers(models.catalog.hypothesis_count, size=HYPOTHESES),
-        )
+        viewpoint = viewpoints_for(cues, models, MatchSettings())[0]
+        chosen = rng.integers(models.catalog.hypothesis_count, size=HYPOTHESES)
         rooms, camera = [boxes_of(models, hypothesis, viewpoint) for hypothesis in chosen], viewpoint.camera
-        soups, blocks = (
-            [soup_of(boxes, viewpoint) for boxes in rooms],
-            blocks + [blocks_drawn(boxes, viewpoint) for boxes in rooms],
-        )
+        soups = [soup_of(boxes, viewpoint) for boxes in rooms]
+        blocks = blocks + [blocks_drawn(boxes, viewpoint) for boxes in rooms]
         makers = {
             "naive loop, 320 x 240, scored": partial(peers.naive_loop, camera, cues),
             **{name: partial(make, camera, COARSE_GRID) for name, make in RENDER_ONLY.items()},
         }
         for name, make in makers.items():
             seconds.setdefault(name, []).append(cpu_seconds(lambda peer=make(), soups=soups: list(map(peer, soups)), 2))  # noqa: B008
-        evidence, views = weigh(cues, TABLE_FEATURES, models.ranker.coarse), pack_views([viewpoint], *COARSE_GRID)
+        evidence = weigh(cues, TABLE_FEATURES, models.ranker.coarse)
+        views = pack_views([viewpoint], *COARSE_GRID)
         for name, renderer in {f"ours on {opengl.description}": opengl, OURS: models.renderer}.items():
             seconds.setdefault(name, []).append(
                 cpu_seconds(partial(renderer.gains, evidence, views, 0 * chosen, chosen))

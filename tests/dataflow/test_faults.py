@@ -173,10 +173,8 @@ def test_a_tls_cluster_whose_workers_lack_the_weights_and_whose_scheduler_dies(
 def test_a_worker_of_another_version_is_refused(command, start, samples, tmp_path):
     (tmp_path / "dollhouse-9.9.dist-info").mkdir()
     (tmp_path / "dollhouse-9.9.dist-info/METADATA").write_text("Name: dollhouse\nVersion: 9.9\n")
-    address, local = (
-        f"tcp://127.0.0.1:{(port := free_port())}",
-        ("--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0"),
-    )
+    address = f"tcp://127.0.0.1:{(port := free_port())}"
+    local = ("--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0")
     start(BIN / "dask", "scheduler", "--port", port, *local)
     start(BIN / "dask", "worker", address, *local, env={"PYTHONPATH": str(tmp_path)})
     refused = command("match", samples[0], "--out", tmp_path / "run", "--scheduler", address)

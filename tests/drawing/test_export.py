@@ -43,7 +43,8 @@ def test_each_ok_photo_gets_a_folder_named_by_its_path(exported, samples):
 
 def test_the_glb_holds_the_objects_in_their_boxes_and_casts_the_depth_map(exported, samples):
     folder = exported / samples[0].stem
-    scene, model = json.loads((folder / "scene.json").read_text()), trimesh.load_scene(folder / "scene.glb")
+    scene = json.loads((folder / "scene.json").read_text())
+    model = trimesh.load_scene(folder / "scene.glb")
     assert scene["objects"]
     for item in scene["objects"]:
         transform, key = model.graph[item["name"]]

@@ -15,10 +15,8 @@ def few_paths(monkeypatch):
 
 
 def test_a_piece_is_hidden_by_what_is_in_front_casts_a_shadow_and_leaves_the_rest(furnished):
-    scene, both = (
-        furnished(("coffee-table-08", 1.4, 2.4, 0)),
-        furnished(("coffee-table-08", 1.4, 2.4, 0), ("ottoman-05", 1.8, 3.3, 0)),
-    )
+    scene = furnished(("coffee-table-08", 1.4, 2.4, 0))
+    both = furnished(("coffee-table-08", 1.4, 2.4, 0), ("ottoman-05", 1.8, 3.3, 0))
     photo = np.full((480, 640, 3), 170, np.uint8)
     picture, share = insertion.inserted(photo, scene, both.objects[1])
     instances, change = draw(both, 640, 480).instances, picture.astype(int) - photo

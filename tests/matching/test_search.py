@@ -29,13 +29,12 @@ def test_the_pruned_search_keeps_most_of_what_brute_force_finds(matcher, models,
     kept = attainable = 0
     for sample in samples:
         cues = matcher.cues(sample)
-        viewpoints, evidence = (
-            viewpoints_for(cues, models, MatchSettings()),
-            weigh(cues, TABLE_FEATURES, models.ranker.coarse),
-        )
+        viewpoints = viewpoints_for(cues, models, MatchSettings())
+        evidence = weigh(cues, TABLE_FEATURES, models.ranker.coarse)
         pruned, full = (score_pairs(evidence, viewpoints, models, budget) for budget in (6400, None))
         empty = empty_rooms(evidence, pack_views(viewpoints, 64, 48))[1].max()
-        kept, attainable = kept + pruned.scores.max() - empty, attainable + full.scores.max() - empty
+        kept = kept + pruned.scores.max() - empty
+        attainable = attainable + full.scores.max() - empty
         assert len(set(zip(pruned.viewpoints, pruned.hypotheses, strict=True))) == len(pruned.scores) <= 6400
         assert (full.scores.reshape(20, -1)[pruned.viewpoints, pruned.hypotheses] == pruned.scores).all()
     assert kept > 0.95 * attainable
@@ -43,7 +42,8 @@ def test_the_pruned_search_keeps_most_of_what_brute_force_finds(matcher, models,
 
 def test_each_feature_of_an_empty_room_has_its_plain_meaning(perfect_cues, strange_rooms):
     scene = strange_rooms[0]
-    cues, view = perfect_cues(scene), Viewpoint(scene.camera, scene.room, scene.camera.focal_px / np.sqrt(640 * 480))
+    cues = perfect_cues(scene)
+    view = Viewpoint(scene.camera, scene.room, scene.camera.focal_px / np.sqrt(640 * 480))
     empty, real = draw(Scene(scene.camera, scene.room), 64, 48), draw(scene, 64, 48)
     shell, cosines = real.faces < 6, (empty.normals * real.normals).sum(axis=-1)
     expected = {

@@ -47,10 +47,8 @@ def test_a_real_pair_stands_where_the_laser_says(data, tmp_path, gltf_errors):
     kitti, name = data / "streets/kitti-2015", "000034_10"
     left, right = (kitti / side / f"{name}.jpg" for side in ("left", "right"))
     dollhouse.popup(left, tmp_path, right=right, calibration=kitti / "index.json")
-    figures, camera = (
-        dollhouse.evaluate(tmp_path, kitti),
-        json.loads((tmp_path / name / "scene.json").read_text())["camera"],
-    )
+    figures = dollhouse.evaluate(tmp_path, kitti)
+    camera = json.loads((tmp_path / name / "scene.json").read_text())["camera"]
     assert figures["depth_error"] < 0.05
     assert figures["five_classes"] > 0.88
     assert camera["position"][2] == pytest.approx(1.65, abs=0.12)

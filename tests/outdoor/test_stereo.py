@@ -88,10 +88,8 @@ def test_a_written_calibration_reads_back(tmp_path, suffix):
 
 
 def test_checkerboard_pairs_give_the_rig(tmp_path):
-    board, rng = (
-        np.pad(np.kron(np.indices((7, 10)).sum(axis=0) % 2, np.full((40, 40), 255)), 40, constant_values=255),
-        np.random.default_rng(0),
-    )
+    board = np.pad(np.kron(np.indices((7, 10)).sum(axis=0) % 2, np.full((40, 40), 255)), 40, constant_values=255)
+    rng = np.random.default_rng(0)
     for side in ("left", "right"):
         (tmp_path / side).mkdir()
     for number in range(10):

@@ -105,7 +105,8 @@ def test_a_piece_that_crosses_the_near_plane_is_drawn(renderer, catalog):
 def test_gains_are_those_of_ray_cast_proxies(renderer, catalog, evidence):
     viewpoints = [viewpoint(seed) for seed in range(8)]
     views = pack_views(viewpoints, 64, 48)
-    view_of, hypotheses = np.arange(8).repeat(5), np.random.default_rng(1).integers(catalog.hypothesis_count, size=40)
+    view_of = np.arange(8).repeat(5)
+    hypotheses = np.random.default_rng(1).integers(catalog.hypothesis_count, size=40)
     expected, crossing = [], 0
     for number, hypothesis in zip(view_of, hypotheses, strict=True):
         view, solids = viewpoints[number], []

@@ -94,7 +94,8 @@ def test_a_borrowed_box_is_mirrored_to_suit_the_heading(perfect_cues):
 
 def test_a_border_and_a_watermark_hardly_move_the_camera(samples):
     with Image.open(samples[0]) as image:
-        plain, framed = dollhouse.calibrate(np.array(image)), ImageOps.expand(image, (30, 30, 30, 90), "black")
+        plain = dollhouse.calibrate(np.array(image))
+        framed = ImageOps.expand(image, (30, 30, 30, 90), "black")
     ImageDraw.Draw(framed).text((400, 480), "FOR SALE", fill="white", font_size=48)
     marked = dollhouse.calibrate(np.array(framed))
     assert worst_axis_deg(plain.rotation, marked.rotation) < 1

@@ -53,7 +53,8 @@ def _furnish(recipe: RoomType, size: Array, drawer: GroupDrawer, rng: np.random.
             for _ in range(_TRIES):
                 wall = 0 if not pieces else 2 if rule.stand == "facing" else int(rng.integers(4))
                 group = _stand(drawer.draw(rule), rule, wall, size, drawer.proxies.halves, rng)
-                outlines, walkway = outlines_of(group, drawer.proxies.halves), _walkway(group[0], drawer.proxies.halves)
+                outlines = outlines_of(group, drawer.proxies.halves)
+                walkway = _walkway(group[0], drawer.proxies.halves)
                 inside = (outlines[:, 0] >= -1e-6).all() and (np.r_[outlines, walkway][:, 1] <= size + 1e-6).all()
                 blocked = _meet(outlines, np.r_[taken, walkways]) or _meet(walkway, taken)
                 if inside and (walkway[:, 0] >= 0).all() and not blocked and len(pieces + group) <= MOST_PIECES:

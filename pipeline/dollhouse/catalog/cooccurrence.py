@@ -70,7 +70,10 @@ def kinship(relations: Array, categories: Array, halves: Array, host: Record, gu
 @inner_kernel
 def wall_behind(halves: Array, piece: Record, bounds: Array) -> tuple[int, float]:
     """The wall that a piece turns its back to most squarely, and the gap to it."""
-    hx, hy, cos, sin = halves[piece.asset, 0], halves[piece.asset, 1], abs(piece.cos), abs(piece.sin)
+    hx = halves[piece.asset, 0]
+    hy = halves[piece.asset, 1]
+    cos = abs(piece.cos)
+    sin = abs(piece.sin)
     if cos >= sin:
         wall = 3 if piece.cos > 0 else 2
         return wall, abs(bounds[wall] - piece.y) - sin * hx - cos * hy

@@ -91,7 +91,8 @@ def _summary(out: str, catalog: Catalog, found: Findings) -> Built:
     notes = found.notes + [(asset.id, "; ".join(asset.notes)) for asset in own if asset.notes]
     notes += [(room.source, f"built-in pieces stand in for {room.stand_ins}") for room in origins if room.stand_ins]
     problems, remarks = ([f"{name}: {text}" for name, text in sorted(set(pairs))] for pairs in (found.problems, notes))
-    unmatched, stand_ins = sum(asset.mount == "none" for asset in own), sum(origin.stand_ins for origin in origins)
+    unmatched = sum(asset.mount == "none" for asset in own)
+    stand_ins = sum(origin.stand_ins for origin in origins)
     return Built(
         out, len(own), unmatched, len(origins), len(catalog.rooms) - len(origins), stand_ins, problems, remarks
     )

@@ -39,7 +39,8 @@ def calibrate_stereo(
     """
     within("--square, in metres,", square, 0.001, 0.5)
     within("Each side of --board", min(board), 3, np.inf)
-    (folder, name), lefts = output_file(out, (".yml", ".yaml", ".xml", ".json")), list(Sources([left]))
+    folder, name = output_file(out, (".yml", ".yaml", ".xml", ".json"))
+    lefts = list(Sources([left]))
     sizes, found = set[tuple[int, int]](), []
     for own, other in zip(lefts, paired(lefts, list(Sources([right]))) if right else [None] * len(lefts), strict=True):
         content = own.read()

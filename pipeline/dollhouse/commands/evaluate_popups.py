@@ -20,7 +20,8 @@ from dollhouse.walking import files_below
 def evaluate_popups(folder: Folder, truth: Path) -> dict[str, float]:
     """Over the labelled photos that have a pop-up. Writes the confusion matrix to `evaluation/confusion.md`."""
     homes = [posixpath.dirname(location) for location, _ in files_below(folder.location, ("scene.json",))]
-    models, network = {posixpath.basename(home): Folder(home) for home in homes}, open_network("auto")
+    models = {posixpath.basename(home): Folder(home) for home in homes}
+    network = open_network("auto")
     if not (streets := [street for street in read_streets(truth) if street.photo.stem in models]):
         raise UsageError(
             f"No pop-up in {folder} is named like a photo in {truth}. Run `dollhouse popup` on those first."

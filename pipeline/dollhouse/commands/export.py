@@ -81,7 +81,8 @@ def export(
     folder, done, missing = output_folder(out, "export"), 0, 0
     listing = coco_file(folder, table) if format == "coco" else nullcontext(lambda line: None)
     with Pool(workers, scheduler) as pool, listing as annotate:
-        write, few = partial(_write, opened.folder.location, folder, format, renderer), len(table) if small else 1
+        write = partial(_write, opened.folder.location, folder, format, renderer)
+        few = len(table) if small else 1
         for task, (lost, lines) in pool.map(write, _tasks(opened, table), ordered=format == "coco", few=few):
             for line in lines:
                 annotate(line)

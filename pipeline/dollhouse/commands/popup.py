@@ -50,11 +50,14 @@ def popup(
     calibrations = Calibrations(str(calibration)) if calibration else None
     rigs = [calibrations.rigs_for(left.name) if calibrations else [] for left in lefts]
     names = distinct_folders([left.name for left in lefts], [left.id for left in lefts])
-    model, folder, failed = prepared_model(trained_file(CUES_FILE)), output_folder(out, "popup"), dict[str, str]()
+    model = prepared_model(trained_file(CUES_FILE))
+    folder = output_folder(out, "popup")
+    failed = dict[str, str]()
     with pool:
         if scheduler:
             pool.supply([model.with_suffix(".npy"), model])
-        shots, job = map(Shot, lefts, rights, rigs, names), PopupJob(folder, camera_height, focal_px)
+        shots = map(Shot, lefts, rights, rigs, names)
+        job = PopupJob(folder, camera_height, focal_px)
         for done, (shot, reason) in enumerate(pool.map(job, shots, few=_FEW_PHOTOS, if_killed=_crashed), 1):
             failed |= {shot.left.path: reason} if reason else {}
             progress(done, len(lefts))

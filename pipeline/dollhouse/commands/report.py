@@ -79,7 +79,8 @@ def _cards(run: Run, shown: pa.Table, pool: Pool) -> list[Row]:
     shards = shown.group_by("shard").aggregate([("id", "list")]).sort_by("shard").to_pylist()
     tasks = [(shard["shard"], [entries[name][1] for name in shard["id_list"]]) for shard in shards]
     written = pool.map(partial(write_cards, run.folder.location), tasks, few=len(tasks) * (len(shown) < _FEW_ROOMS))
-    cards, firsts = {card["id"]: card for _, batch in written for card in batch}, first_copies(run, shown)
+    cards = {card["id"]: card for _, batch in written for card in batch}
+    firsts = first_copies(run, shown)
     copies = np.bincount(firsts, minlength=len(shown)) - 1
     return [
         cards[row["id"]]

@@ -36,10 +36,8 @@ def rescore(
     if isinstance(content, list) and not images:
         raise UsageError(f"{detections} is a list of results. Give --images the COCO file that names its photos.")
     try:
-        boxes, header = (
-            content if isinstance(content, list) else content["annotations"],
-            _read(images) if images else content,
-        )
+        boxes = content if isinstance(content, list) else content["annotations"]
+        header = _read(images) if images else content
         kinds = {category["id"]: _kin(category["name"]) for category in header["categories"]}
         photos = {image["id"]: image for image in header["images"]}
         by_photo = defaultdict(list)

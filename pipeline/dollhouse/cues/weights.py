@@ -10,11 +10,9 @@ from dollhouse.errors import DollhouseError
 from dollhouse.files import SHIPPED, short_hash
 from dollhouse.scene.arrays import Array
 
-BACKBONE, REVISION, BACKBONE_FILE = (
-    "facebook/dinov2-small",
-    "ed25f3a31f01632728cabb09d1542f84ab7b0056",
-    "model.safetensors",
-)
+BACKBONE = "facebook/dinov2-small"
+REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
+BACKBONE_FILE = "model.safetensors"
 MODELS_VARIABLE = "DOLLHOUSE_MODELS"
 CUES_FILE = "cues.safetensors"
 

@@ -63,7 +63,8 @@ class Tensor:
         """Score the blocks that have no done record, for entries given with their slots in the job's run."""
         shape, block = self.shape(len(photos)), (1, _VIEWPOINTS_PER_BLOCK, HYPOTHESES_PER_BLOCK)
         corners = itertools.product(*(range(0, length, step) for length, step in zip(shape, block, strict=False)))
-        every, done = [_Task(corner, *photos[corner[0]]) for corner in corners], set((self.folder / "done").names())
+        every = [_Task(corner, *photos[corner[0]]) for corner in corners]
+        done = set((self.folder / "done").names())
         self._check_space(self.size_bytes(len(photos)) * (1 - min(len(done) / len(every), 1)))
         self._create(shape, (*block, shape[3]), [entry for _, entry in photos])
         tasks = [task for task in every if task.name not in done]

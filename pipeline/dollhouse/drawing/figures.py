@@ -43,7 +43,8 @@ def _body(joints: tuple[Joint, ...]) -> tuple[Mesh, Array]:
         leg = (hips + 0.09 * side, 0.08), (knees + 0.1 * side, 0.06), (ankles + 0.09 * side, 0.045)
         parts += [list(bone) for limb in (arm, leg) for bone in itertools.pairwise(limb)]
     clouds = [np.concatenate([middle + radius * _BALL for middle, radius in part]) for part in parts]
-    piece, every = Joinery({"skin": tuple(_SKIN)}, Surface.CLUTTER, np.random.default_rng(0)), np.concatenate(clouds)
+    piece = Joinery({"skin": tuple(_SKIN)}, Surface.CLUTTER, np.random.default_rng(0))
+    every = np.concatenate(clouds)
     for cloud in clouds:
         piece.solid(cloud, "skin")
     return piece.finish()[0], (every.min(axis=0) + every.max(axis=0)) / 2

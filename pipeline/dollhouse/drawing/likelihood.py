@@ -5,7 +5,7 @@ import numpy as np
 
 from dollhouse.scene.arrays import Array, Vector
 from dollhouse.scene.camera import Camera
-from dollhouse.space.placing import Places
+from dollhouse.space.places import Places
 
 _MOST_PLACES = 3000
 _CORNERS = np.array([(x, y, z) for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z in (-0.5, 0.5)])

@@ -171,7 +171,8 @@ def _errors(learner: Learner, examples: Examples) -> dict[str, float]:
     columns, rows = net.patch_grid(4, 3, 300)
     truth = retake(examples, (columns * net.PATCH, rows * net.PATCH), augment=False)
     parts = [learner.predict(learner.encode(pictures)) for pictures in torch.split(truth.pictures, 16)]
-    maps, summary = torch.cat([part.maps for part in parts]), torch.cat([part.summary for part in parts])[..., 0, 0]
+    maps = torch.cat([part.maps for part in parts])
+    summary = torch.cat([part.summary for part in parts])[..., 0, 0]
     surfaces = truth.surfaces[:, ::2, ::2]
 
     def degrees(a: Tensor, b: Tensor) -> Tensor:

@@ -57,7 +57,8 @@ def candidates(cues: Cues, truth: Truth) -> Boxes | None:
 
 def face_losses(faces: Array, true: Array) -> Array:
     """(N, 3, faces) for (N, pixels) face maps: whether only one has the face, its centroid's shift, 1 - overlap."""
-    ours, theirs = faces[:, None] == np.arange(len(FACES))[:, None], true == np.arange(len(FACES))[:, None]
+    ours = faces[:, None] == np.arange(len(FACES))[:, None]
+    theirs = true == np.arange(len(FACES))[:, None]
     places = np.indices(_GRID[::-1]).reshape(2, -1).T / _GRID[::-1]
     areas, true_areas = ours.sum(axis=-1), theirs.sum(axis=-1)
     shift = ours @ places / areas.clip(1)[..., None] - theirs @ places / true_areas.clip(1)[..., None]

@@ -62,10 +62,8 @@ def varied_examples(streets: Sequence[Street], network: Network) -> Iterator[Exa
             columns = min(int(rows * rng.uniform(1.25, 1.6)), pixels.shape[1])
             top, left = rng.integers(np.subtract(labels.shape, (rows, columns)) + 1)
             crop = np.s_[top : top + rows, left : left + columns]
-            side, picture = (
-                rng.choice((1, -1)),
-                (pixels[crop] / 255) ** rng.uniform(0.55, 1.1) * rng.uniform(0.9, 1.1, 3),
-            )
+            side = rng.choice((1, -1))
+            picture = (pixels[crop] / 255) ** rng.uniform(0.55, 1.1) * rng.uniform(0.9, 1.1, 3)
             picture = picture + (picture - picture.mean(axis=2, keepdims=True)) * rng.uniform(0, 1.2)
             view = View.of(open_photo(picture.clip(0, 1)[:, ::side]), network)
             yield Example(number, view, with_directions(view, np.ascontiguousarray(labels[crop][:, ::side]), None))

@@ -32,7 +32,8 @@ _BLUR = 1.2  # cells: about as sharp as the network's maps
 def cues_of(scene: Scene, lines: Array, blur: float = 0.0) -> Cues:
     """What a faultless network would give for a scene."""
     camera, buffers = scene.camera, draw(scene, net.COLUMNS, net.ROWS)
-    span, middle = np.sqrt(camera.width * camera.height), np.array([camera.width, camera.height]) / 2
+    span = np.sqrt(camera.width * camera.height)
+    middle = np.array([camera.width, camera.height]) / 2
     summary = np.zeros(net.ROOM_LOGITS.stop)
     summary[net.UP], summary[net.LOG_FOCAL] = camera.rotation[:, 2], np.log(camera.focal_px / span)
     summary[net.OFF_CENTRE] = (camera.principal_point - middle) / span
@@ -63,7 +64,8 @@ def rendered_gains(job: Job, seeds: Sequence[int]) -> Array:
         scene = stage(built_in_catalog(), int(rng.integers(len(built_in_catalog().rooms))), rng, field_deg=(50, 105))
         cues = cues_of(scene, np.empty((0, 4)), _BLUR)
         viewpoint = _viewpoint(scene, scene.camera.focal_px / cues.span)
-        evidence, views = weigh(cues, TABLE_FEATURES, models.ranker.coarse), pack_views([viewpoint], *COARSE_GRID)
+        evidence = weigh(cues, TABLE_FEATURES, models.ranker.coarse)
+        views = pack_views([viewpoint], *COARSE_GRID)
         rows.append(
             score_block(job, Block([evidence], views, hypotheses)).ravel()[np.array(hypotheses) ^ handedness(viewpoint)]
         )

@@ -79,7 +79,8 @@ def space_figures(ours: Fields, true: Fields) -> Figures:
     turn = turn_about_z(aligning_turns(*(np.array(s["camera"]["rotation"]) for s in (ours, true))) * np.pi / 2)
     foot, true_foot = (np.multiply(scene["camera"]["position"], (1, 1, 0)) for scene in (ours, true))
     in_view = _in_frame(_projected(true, points.reshape(-1, 3))).reshape(points.shape[:-1])
-    found, real = _occupied(ours, (points - true_foot) @ turn.T + foot) & in_view, _occupied(true, points) & in_view
+    found = _occupied(ours, (points - true_foot) @ turn.T + foot) & in_view
+    real = _occupied(true, points) & in_view
     for name, (x, y) in {"2d": (found.any(axis=2), real.any(axis=2)), "3d": (found, real)}.items():
         for measure, source, target in (("precision", x, y), ("recall", y, x)):
             if source.any():

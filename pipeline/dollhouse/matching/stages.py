@@ -41,7 +41,8 @@ def match_cues(cues: Cues, models: Models, settings: MatchSettings) -> Match:
     if not settings.layout_only:
         evidence = weigh(cues, TABLE_FEATURES, models.ranker.coarse)
         scored = score_pairs(evidence, viewpoints, models, None if settings.exhaustive else preset.budget)
-        candidates, renders = shortlist(scored, viewpoints, models, preset.effort.racers[0]), len(scored.scores)
+        candidates = shortlist(scored, viewpoints, models, preset.effort.racers[0])
+        renders = len(scored.scores)
         if settings.refine:
             candidates = models.refiner.refine(candidates, cues, evidence, judge.evidence, preset.effort)
     best = max(map(judge, candidates), key=lambda verdict: verdict.score + verdict.candidate.prior)

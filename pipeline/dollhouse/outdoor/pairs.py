@@ -39,7 +39,8 @@ def paired(lefts: Sequence[Entry], rights: Sequence[Entry]) -> list[Entry]:
     """Each left photo's right one: the one with its name, or with its name but for "left" and "right"."""
     if len(lefts) == len(rights) == 1:
         return list(rights)
-    exact, loose = {entry.name: entry for entry in rights}, {_SIDE.sub("", entry.name): entry for entry in rights}
+    exact = {entry.name: entry for entry in rights}
+    loose = {_SIDE.sub("", entry.name): entry for entry in rights}
     loose = loose if len(loose) == len(rights) else {}
     if alone := next(
         (left for left in lefts if left.name not in exact and _SIDE.sub("", left.name) not in loose), None
@@ -90,7 +91,9 @@ class PopupJob:
         return None
 
     def _files(self, shot: Shot) -> dict[str, bytes]:
-        left, weights, focal_px = shot.left.read(), trained_file(OUTDOOR_FILE), shot.left.focal_px or self.focal_px
+        left = shot.left.read()
+        weights = trained_file(OUTDOOR_FILE)
+        focal_px = shot.left.focal_px or self.focal_px
         right = shot.right.read() if shot.right else second_view(left, shot.left.path)
         models = [file_digest(weights), file_digest(trained_file(CUES_FILE))]
         settings = [self.camera_height, focal_px, *models, *(rig.to_text(".yml") for rig in shot.rigs)]

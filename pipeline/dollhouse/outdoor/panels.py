@@ -113,12 +113,11 @@ def _panel(mask: Array, classes: Array, rays: Array, nearness: Array, foot: Arra
     else:
         lowest = (mask & ~np.roll(mask, -1, axis=0) | mask & (np.arange(len(mask))[:, None] == len(mask) - 1))[mask]
         direct = touches[mask][lowest]
-        terms, wanted, trust = (
-            level[lowest],
-            foot[mask][lowest] / np.where(direct, 1, _BEHIND),
-            np.where(direct, 1, _HIDDEN_FOOT),
-        )
-    middle, typical = level.mean(axis=0), float(np.quantile(wanted, 0.5, weights=trust, method="inverted_cdf"))
+        terms = level[lowest]
+        wanted = foot[mask][lowest] / np.where(direct, 1, _BEHIND)
+        trust = np.where(direct, 1, _HIDDEN_FOOT)
+    middle = level.mean(axis=0)
+    typical = float(np.quantile(wanted, 0.5, weights=trust, method="inverted_cdf"))
     usual = {LEFT: (1, 0.3), RIGHT: (-1, 0.3)}.get(label, (0, 1) if label == FRONT else middle)
     stiffness = (0.01 if from_stereo else 0.04 if label < SOLID else 0.15) / typical
     plane = robust_fit(terms, wanted, trust, stiffness * np.array([[usual[1], -usual[0]]]))

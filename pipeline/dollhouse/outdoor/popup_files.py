@@ -94,7 +94,9 @@ def _model(popup: Popup, pixels: Array) -> bytes:
     camera, grid, model = popup.camera, popup.classes.shape[::-1], trimesh.Scene()
     picture = Image.fromarray(pixels)
     picture.format, picture.info = "JPEG", {"shrunk": True}
-    material, to_rays, extent = painted("photo", picture=picture), np.linalg.inv(camera.projection(*grid)).T, []
+    material = painted("photo", picture=picture)
+    to_rays = np.linalg.inv(camera.projection(*grid)).T
+    extent = []
     for number, (mask, plane) in enumerate(sheets := popup.sheets()):
         if len(corners := _triangles(mask)):
             places, faces = np.unique(corners.reshape(-1, 2) @ (1, 1j), return_inverse=True)

@@ -7,8 +7,6 @@ from scipy import fft
 
 from dollhouse.scene.arrays import Array
 
-FILTERS = 48
-
 _REACH = 24
 _SCALES = np.sqrt(2) ** np.arange(4)
 
@@ -19,10 +17,8 @@ def filter_bank() -> Array:
     edges, bars = [], []
     for scale in _SCALES[:3]:
         for angle in np.arange(6) * np.pi / 6:
-            along, across = (
-                (np.cos(angle) * x + np.sin(angle) * y) / scale,
-                (np.cos(angle) * y - np.sin(angle) * x) / scale,
-            )
+            along = (np.cos(angle) * x + np.sin(angle) * y) / scale
+            across = (np.cos(angle) * y - np.sin(angle) * x) / scale
             bell = np.exp(-(across**2 + (along / 3) ** 2) / 2)
             edges.append(across * bell)
             bars.append((across**2 - 1) * bell)

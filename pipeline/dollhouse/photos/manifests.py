@@ -26,7 +26,8 @@ def manifest_entries(location: str) -> Iterator[Entry]:
     folder = posixpath.dirname(location)
     with open_table(location, "path", _OURS) as table:
         for where, row in table.rows:
-            listed, focal_px = str(row.pop("path", None) or "").strip(), _focal_px(row.pop("focal_px", None), where)
+            listed = str(row.pop("path", None) or "").strip()
+            focal_px = _focal_px(row.pop("focal_px", None), where)
             if not listed:
                 raise UsageError(f"{where} has no path. Fill it in, or delete the row.")
             path = absolute(listed if "://" in listed else posixpath.join(folder, listed))

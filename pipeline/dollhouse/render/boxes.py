@@ -62,7 +62,8 @@ def _cells_spanned(scaled: Lanes, z: Lanes, count: int) -> tuple[int, int]:
     if greatest(scaled) < 0 or greatest(beyond) < 0:
         return 0, 0
     ahead = maximum(z, _HAIR)
-    low, high = least(minimum(maximum(scaled / ahead, 0), count)), least(minimum(maximum(beyond / ahead, 0), count))
+    low = least(minimum(maximum(scaled / ahead, 0), count))
+    high = least(minimum(maximum(beyond / ahead, 0), count))
     return math.ceil(low - 0.5), count - math.ceil(high - 0.5)
 
 
@@ -155,7 +156,9 @@ def _draw_box(
             )
             store(layer, cell, where_above(nearness, limit, nearness, drawn))
             store(layer, size + cell, where_above(nearness, limit, value, load(layer, size + cell)))
-            dx, dy, dz = dx + per_u[0] * single(LANES), dy + per_u[1] * single(LANES), dz + per_u[2] * single(LANES)
+            dx = dx + per_u[0] * single(LANES)
+            dy = dy + per_u[1] * single(LANES)
+            dz = dz + per_u[2] * single(LANES)
             cell += LANES
 
 

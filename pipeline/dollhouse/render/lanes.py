@@ -82,7 +82,9 @@ _define(operator.mul, "fmul")
 _define(operator.truediv, "fdiv")
 
 minimum, maximum = _lanewise(_choose("<")), _lanewise(_choose(">"))
-least, greatest, total = _across_lanes(_choose("<")), _across_lanes(_choose(">")), _across_lanes(_arithmetic("fadd"))
+least = _across_lanes(_choose("<"))
+greatest = _across_lanes(_choose(">"))
+total = _across_lanes(_arithmetic("fadd"))
 
 
 def _where_above(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:

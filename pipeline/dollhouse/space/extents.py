@@ -80,7 +80,9 @@ class Extents:
             lengths = np.abs((np.where(rays > 0, box[:, 1:], box[:, :1]) - eye) / rays).min(axis=2, keepdims=True)
         points = np.concatenate([eye, eye + rays * lengths], axis=1)
         low, high, shown = points.min(axis=1), points.max(axis=1), pieces["visible"] > 0
-        cos, sin, (hx, hy, hz) = np.abs(np.cos(pieces["yaw"])), np.abs(np.sin(pieces["yaw"])), pieces["size"].T / 2
+        cos = np.abs(np.cos(pieces["yaw"]))
+        sin = np.abs(np.sin(pieces["yaw"]))
+        hx, hy, hz = pieces["size"].T / 2
         reach = np.c_[cos * hx + sin * hy, sin * hx + cos * hy, hz]
         np.minimum.at(low, self.owner[shown], (pieces["center"] - reach)[shown])
         np.maximum.at(high, self.owner[shown], (pieces["center"] + reach)[shown])

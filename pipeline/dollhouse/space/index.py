@@ -120,7 +120,8 @@ def _rows(run: Run, shards: list[int]) -> pa.Table:
 
     counts = np.zeros((len(fitted), len(CATEGORIES)), np.uint8)
     np.add.at(counts, (extents.owner, extents.pieces["category"]), 1)
-    (sites, items), sides = described(extents), spread(np.sort(np.ptp(extents.known, axis=1)[:, :2]), np.float32)
+    sites, items = described(extents)
+    sides = spread(np.sort(np.ptp(extents.known, axis=1)[:, :2]), np.float32)
     return pa.table(
         {name: rows[name] for name in _COPIED}
         | {carried_column(name): rows[column] for name, column in carried.items()}

@@ -60,7 +60,8 @@ class Plan:
         """The work of the first or the second pass."""
         waiting = set(self.waiting)
         for number, entries in self._manifest.shards(self.waiting if second_pass else self.pending):
-            originals, stored_at = self._originals[self._rows(number)], self._stored_at[self._rows(number)]
+            originals = self._originals[self._rows(number)]
+            stored_at = self._stored_at[self._rows(number)]
             may_copy = second_pass or number not in waiting
             yield Shard(number, self._fingerprints[number], entries, originals.tolist(), stored_at.tolist(), may_copy)
 

@@ -76,7 +76,8 @@ def squared_shape(surfaces: Sequence[Surface]) -> Shape:
 def _touching(surfaces: Sequence[Surface], metres: float) -> list[list[Surface]]:
     """Two surfaces touch if they share a cell of either of two grids, half a cell apart."""
     samples = [surface.samples(_TOUCH / 2 / metres) * (metres / _TOUCH) for surface in surfaces]
-    owners, points = np.repeat(np.arange(len(surfaces)), list(map(len, samples))), np.concatenate(samples)
+    owners = np.repeat(np.arange(len(surfaces)), list(map(len, samples)))
+    points = np.concatenate(samples)
     pairs = []
     for offset in (0.13, 0.63):
         first, cell = trimesh.grouping.unique_rows(np.floor(points + offset).astype(np.int64))

@@ -92,7 +92,8 @@ def labelled(
     if meaning.categories:
         limit = np.inf if told else STRAINED if meaning.head & meaning.categories else ALIKE + _HEAD
     mount = _mount(best, scan) if best.distance < limit else "none"
-    notes, doubt = list(scan.piece.notes), float(np.clip((best.distance - 0.5) / 0.8, 0, 1)) * (not told)
+    notes = list(scan.piece.notes)
+    doubt = float(np.clip((best.distance - 0.5) / 0.8, 0, 1)) * (not told)
     if mount == "none":
         best = best._replace(category="other", turns=scan.facts.turns or 0)
         notes.append(

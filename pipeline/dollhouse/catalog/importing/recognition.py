@@ -62,7 +62,8 @@ class Labelled:
 
     def misfits(self, shape: Shape, scales: Array, categories: Collection[str] = ()) -> Array:
         """For each scale, the distance to the nearest piece of those categories, or of any."""
-        turned, chosen = Shapes([shape.turned(turns) for turns in range(4)]), self._chosen(categories)
+        turned = Shapes([shape.turned(turns) for turns in range(4)])
+        chosen = self._chosen(categories)
         sizes = unlike_in_size((scales[:, None, None] * turned.sizes).reshape(-1, 3), self.shapes.sizes[chosen])
         return (sizes.reshape(len(scales), 4, -1) + turned.unlike_in_form(self.shapes)[:, chosen]).min(axis=(1, 2))
 

@@ -38,7 +38,8 @@ def simplified(parts: Sequence[Part]) -> Mesh:
     bounds = bounds_of(parts)
     vertices, faces = trimesh.util.append_faces([part.vertices for part in parts], [part.faces for part in parts])
     vertices, size = vertices - bounds.mean(axis=0), np.ptp(bounds, axis=0).clip(_THINNEST)
-    middles, colors = vertices[faces].mean(axis=1), np.concatenate([face_colors(part) for part in parts])
+    middles = vertices[faces].mean(axis=1)
+    colors = np.concatenate([face_colors(part) for part in parts])
     points, triangles = _reduced(*_welded(vertices, faces, np.maximum(size / _FINEST, 1e-5)), size)
     if not len(triangles := _outward(points.clip(-size / 2, size / 2), triangles, size)):
         points, triangles = (box := trimesh.creation.box(size)).vertices, box.faces

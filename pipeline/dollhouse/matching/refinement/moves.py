@@ -99,7 +99,8 @@ def guess(stock: Stock, view: Record, piece: Record, surface: int, u: float, v: 
     dy = view.rays[1, 0] * u + view.rays[1, 1] * v + view.rays[1, 2]
     dz = view.rays[2, 0] * u + view.rays[2, 1] * v + view.rays[2, 2]
     piece.x, piece.y, piece.z = view.eye[0] + dx * depth, view.eye[1] + dy * depth, view.eye[2] + dz * depth
-    away_x, away_y = np.sign(piece.cos * dx + piece.sin * dy), np.sign(piece.cos * dy - piece.sin * dx)
+    away_x = np.sign(piece.cos * dx + piece.sin * dy)
+    away_y = np.sign(piece.cos * dy - piece.sin * dx)
     across, back = 1.8 * chance() - 0.8, 1.8 * chance() - 0.8
     if chance() < 0.5:
         across = np.sqrt(chance())

@@ -63,7 +63,8 @@ def put_down(stock: Stock, draft: Record, piece: Record, without: int) -> bool:
         piece.z = min(max(piece.z, _LOWEST_HUNG + hz), bounds[5] - hz)
     elif not _seat(stock, draft, piece):
         return False
-    reach_x, reach_y = abs(piece.cos) * hx + abs(piece.sin) * hy, abs(piece.sin) * hx + abs(piece.cos) * hy
+    reach_x = abs(piece.cos) * hx + abs(piece.sin) * hy
+    reach_y = abs(piece.sin) * hx + abs(piece.cos) * hy
     x = min(max(piece.x, bounds[0] + reach_x), bounds[1] - reach_x)
     y = min(max(piece.y, bounds[2] + reach_y), bounds[3] - reach_y)
     if mount == ON_TOP and abs(x - piece.x) + abs(y - piece.y) > 0.05:

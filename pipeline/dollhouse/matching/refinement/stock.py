@@ -51,7 +51,8 @@ def take_stock(catalog: Catalog, habits: Cooccurrence) -> Stock:
     traits["carries"] = [asset.category in CARRIERS and asset.mount == "floor" for asset in assets]
     traits["at_wall"], traits["square"] = habits.at_wall, habits.square
 
-    similar, lots = np.zeros((len(assets), _SIMILAR), np.int32), np.full((len(Surface), _LOTS), -1, np.int32)
+    similar = np.zeros((len(assets), _SIMILAR), np.int32)
+    lots = np.full((len(Surface), _LOTS), -1, np.int32)
     places = np.c_[np.log(catalog.proxies.halves + 0.1), _OTHER_CLASS / 2 * np.eye(len(Surface))[surfaces]]
     for surface, mount in np.unique(np.c_[surfaces, traits["mount"]], axis=0):
         (alike,) = np.nonzero(ARE_KIN[surface, surfaces] * (traits["mount"] == mount))

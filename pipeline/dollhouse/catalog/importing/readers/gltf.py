@@ -100,10 +100,8 @@ def _make_plain(tree: _Tree, views: list[bytes]) -> None:
                 values = _values(accessor, tree, views)
                 views.append((_transformed(values, transform) if transform else values).astype("<f4").tobytes())
                 tree.setdefault("bufferViews", []).append({})
-                attributes[name], plain = (
-                    len(tree["accessors"]),
-                    {"bufferView": len(views) - 1, "componentType": _FLOAT},
-                )
+                attributes[name] = len(tree["accessors"])
+                plain = {"bufferView": len(views) - 1, "componentType": _FLOAT}
                 tree["accessors"].append(plain | {"count": len(values), "type": accessor["type"]})
 
 

@@ -89,10 +89,14 @@ def _sequence(data: Array, count: int) -> Array:
 def _triangles(data: Array, count: int) -> Array:
     """Each triangle names a recent edge and one more vertex, or three vertices: new, recent, or spelled out."""
     triangles = np.empty((count // 3, 3), np.int64)
-    edges, recent, codes = np.zeros((16, 2), np.int64), np.zeros(16, np.int64), np.zeros(3, np.int64)
+    edges = np.zeros((16, 2), np.int64)
+    recent = np.zeros(16, np.int64)
+    codes = np.zeros(3, np.int64)
     at, fresh, last, edge_count, recent_count = 1 + count // 3, 0, 0, 0, 0
     for number in range(count // 3):
-        corners, high, low = triangles[number], np.int64(data[1 + number]) >> 4, np.int64(data[1 + number]) & 15
+        corners = triangles[number]
+        high = np.int64(data[1 + number]) >> 4
+        low = np.int64(data[1 + number]) & 15
         on_edge = high < 15
         if on_edge:
             corners[:2], codes[2] = edges[edge_count - 1 - high & 15], low

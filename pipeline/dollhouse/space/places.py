@@ -1,0 +1,155 @@
+"""Every place at which a piece could stand in a room, and how likely the co-occurrence priors make it (S 4.3)."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dollhouse.catalog.assets import Asset
+from dollhouse.catalog.catalog import Catalog
+from dollhouse.catalog.cooccurrence import Cooccurrence, kinship, wall_behind
+from dollhouse.catalog.fitting import bounding_box
+from dollhouse.cues.cues import Cues
+from dollhouse.jit import inner_kernel, kernel, single
+from dollhouse.render.cpu import draw
+from dollhouse.render.planes import FINE_GRID
+from dollhouse.render.records import PIECE, piece_records
+from dollhouse.scene.arrays import Array, sampled
+from dollhouse.scene.camera import turn_about_z
+from dollhouse.scene.categories import CARRIERS, CATEGORIES, Surface
+from dollhouse.scene.collision import Box, separation
+from dollhouse.scene.furnished import Scene
+from dollhouse.scene.room import FACES, Room
+from dollhouse.viewpoint.boxes import CEILING_HEIGHTS
+
+HUNG_AT = 1.35
+"""Metres from the floor to the underside of what hangs on a wall."""
+STEP, CLEAR = 0.06, 0.005
+"""Metres between places tried, and kept to walls and pieces."""
+
+_WALKWAY = 0.5  # metres kept free before a piece, except for its usual companions
+_AT_WALL, _IN_THE_OPEN = 0.2, 0.02  # the likelihood of a place with no companion
+_WALL_HABIT = 0.7  # how often a kind that the catalog lacks is taken to stand at a wall
+_NEAREST = 1.0  # metres from the camera
+_BODY = np.array([(x, y, z) for x in (-0.4, 0.4) for y in (-0.4, 0.4) for z in (-0.4, 0, 0.4)])
+
+
+class Places(NamedTuple):
+    """PIECE records that collide with nothing, how likely each is, and how much of each the photo would show."""
+
+    pieces: Array
+    likelihood: Array
+    visible: Array
+
+    @property
+    def appeal(self) -> Array:
+        """A place in view is far better than one out of it."""
+        return self.likelihood * (0.02 + self.visible**2)
+
+
+class Surveyor:
+    """Finds places in one matched room. With its photo's cues, it keeps off things that the room does not model."""
+
+    def __init__(self, scene: Scene, catalog: Catalog, cues: Cues | None) -> None:
+        self.habits = Cooccurrence(catalog)
+        self._cues = cues
+        self._buffers = draw(scene, *FINE_GRID)
+        self._at_wall = dict(zip((asset.kind for asset in catalog.assets), self.habits.at_wall.tolist(), strict=True))
+
+    def places(self, scene: Scene, asset: Asset) -> Places:
+        """`scene` is that room, with any pieces that have been added since."""
+        everything = [*scene.objects, asset.place("", (0, 0, 0), 0)]
+        halves = np.array([item.size for item in everything], np.float32) / 2
+        categories = np.array([CATEGORIES.index(item.category) for item in everything], np.int32)
+        if asset.mount == "top":
+            trials, likelihood = _on_tops(scene, asset, self.habits.on_top[categories[-1]])
+        else:
+            trials = _on_floor(scene, asset)
+        trials["asset"] = len(scene.objects)
+        seen, others = np.isin(FACES, scene.room.seen), piece_records(scene.objects)
+        verdicts = _judge(self.habits.relations, categories, halves, others, trials, scene.room.bounds, seen)
+        clear, company, backed, blocks = verdicts.T
+        if asset.mount != "top":
+            at_wall = self._at_wall.get(asset.kind, _WALL_HABIT)
+            alone = _AT_WALL * at_wall * backed + _IN_THE_OPEN * (1 - at_wall) ** 2
+            likelihood = (company + alone * (1 - 0.97 * blocks)) * (backed if asset.mount == "wall" else 1)
+        apart = np.hypot(trials["x"] - scene.camera.position[0], trials["y"] - scene.camera.position[1])
+        low_enough = trials["z"] + halves[-1, 2] < max(scene.room.max[2], CEILING_HEIGHTS[0])
+        kept = (clear > 0) & (likelihood > 0) & (apart > _NEAREST + halves[-1, :2].max() / 2) & low_enough
+        visible, unmodelled = self._sight(trials[kept], asset)
+        return Places(trials[kept], likelihood[kept] * (1 - unmodelled) ** 3, visible)
+
+    def _sight(self, trials: Array, asset: Asset) -> tuple[Array, Array]:
+        """The share of each trial in view; and the share that would cover something which the room does not model."""
+        x, y, z = (_BODY * asset.mesh.size).T
+        cos, sin = trials["cos"][:, None], trials["sin"][:, None]
+        offsets = np.stack(np.broadcast_arrays(cos * x - sin * y, sin * x + cos * y, z), axis=-1)
+        u, v, _, hidden = self._buffers.sight(offsets + np.c_[trials["x"], trials["y"], trials["z"]][:, None])
+        shown = ~hidden
+        if self._cues is None:
+            return shown.mean(axis=1), np.zeros(len(trials))
+        things = self._cues.classes[Surface.CLUTTER] + self._cues.furniture
+        bare = sampled(self._buffers.faces, u, v) < len(FACES)
+        return shown.mean(axis=1), (shown * bare * self._cues.at(things, u, v)).mean(axis=1)
+
+
+def _on_floor(scene: Scene, asset: Asset) -> Array:
+    """Grids that are square to the walls, and to each large piece that stands askew."""
+    askew = {round(item.yaw % (np.pi / 2), 2) for item in scene.objects if item.size[0] > 1}
+    yaws = [base + turn * np.pi / 2 for base in {0.0, *askew} - {round(np.pi / 2, 2)} for turn in range(4)]
+    return np.concatenate([_grid(scene.room, asset, yaw) for yaw in yaws])
+
+
+def _grid(room: Room, asset: Asset, yaw: float) -> Array:
+    """Its outer rows touch the walls."""
+    width, depth, height = asset.mesh.size
+    reach = np.abs(turn_about_z(yaw)[:2, :2]) @ (width / 2, depth / 2) + CLEAR
+    ends = zip(room.min[:2] + reach, room.max[:2] - reach, strict=True)
+    x, y = np.meshgrid(*(np.linspace(a, b, int((b - a) / STEP) + 2 if a <= b else 0) for a, b in ends))
+    return _records(x.ravel(), y.ravel(), height / 2 + HUNG_AT * (asset.mount == "wall"), yaw)
+
+
+def _on_tops(scene: Scene, asset: Asset, odds: Array) -> tuple[Array, Array]:
+    trials, likelihood = [np.empty(0, PIECE)], [np.empty(0)]
+    for host in scene.objects:
+        play = (np.array(host.size[:2]) - asset.mesh.size[:2]) / 2
+        if host.category in CARRIERS and (play > -0.03).all() and host.center[2] < 0.51 * host.size[2]:
+            shares = np.linspace(-0.8, 0.8, 5)
+            x, y = (turn_about_z(host.yaw)[:2, :1] * shares * max(play[0], 0)) + np.array(host.center[:2])[:, None]
+            trials.append(_records(x, y, host.size[2] + asset.mesh.size[2] / 2 + CLEAR, host.yaw))
+            likelihood.append((odds[CATEGORIES.index(host.category)] + 0.01) * (1 - 0.2 * shares**2))
+    return np.concatenate(trials), np.concatenate(likelihood)
+
+
+def _records(x: Array, y: Array, z: float, yaw: float) -> Array:
+    records = np.zeros(len(x), PIECE)
+    records["x"], records["y"], records["z"], records["cos"], records["sin"] = x, y, z, np.cos(yaw), np.sin(yaw)
+    return records
+
+
+@inner_kernel
+def _walkway(box: Box) -> Box:
+    """The space before a piece."""
+    x, y, z, cos, sin, wide, deep, high = box
+    reach = deep + single(_WALKWAY / 2)
+    return x + sin * reach, y - cos * reach, z, cos, sin, single(0.7) * wide, single(_WALKWAY / 2), high
+
+
+@kernel
+def _judge(
+    relations: Array, categories: Array, halves: Array, pieces: Array, trials: Array, bounds: Array, seen: Array
+) -> Array:
+    """Per trial: whether it is clear, its best kinship, whether it backs on a seen wall, whether a front is blocked."""
+    verdicts = np.zeros((len(trials), 4))
+    for i, trial in enumerate(trials):
+        box, clear, company, blocks = bounding_box(halves, trial), True, 0.0, False
+        for piece in pieces:
+            other = bounding_box(halves, piece)
+            if separation(box, other) < 0.5 * CLEAR:
+                clear = False
+                break
+            company = max(company, kinship(relations, categories, halves, piece, trial))
+            blocks |= min(separation(_walkway(box), other), separation(_walkway(other), box)) < 0
+        wall, gap = wall_behind(halves, trial, bounds)
+        backed = seen[wall] and gap < STEP / 2 and abs(trial.cos * trial.sin) < 0.01
+        verdicts[i] = 1.0 * clear, company, 1.0 * backed, 1.0 * blocks
+    return verdicts
