@@ -72,7 +72,7 @@ def measured(*arguments: object) -> dict[str, float]:
                 with suppress(psutil.Error):
                     used[member.pid] = sum(member.cpu_times()[:2])
             with suppress(subprocess.TimeoutExpired):
-                process.wait(0.1)
+                process.wait(max(0.1, (time.monotonic() - started) / 100))  # looking takes a core's time too
     if process.returncode:
         raise SystemExit(f"{' '.join(line)} failed")
     return {"wall s": time.monotonic() - started, "CPU s": sum(used.values()), "peak MB": peak}

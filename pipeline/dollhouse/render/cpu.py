@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dollhouse.jit import kernel
+from dollhouse.jit import inner_kernel, kernel, single
 from dollhouse.render.boxes import draw_proxies
 from dollhouse.render.interface import Buffers
 from dollhouse.render.lanes import LANES
@@ -25,6 +25,9 @@ from dollhouse.scene.furnished import Scene
 from dollhouse.scene.room import FACES, Viewpoint
 
 _SHELL_FACES = len(FACES)
+
+_Slab = tuple[float, float, float, float, float, float]
+"""Two opposite faces of the room: a ray's three coefficients across them, their offsets, and the first's number."""
 
 
 class CpuRenderer:
@@ -114,13 +117,28 @@ def _gains(
 @kernel
 def _draw_faces(triangles: Triangles, pieces: Array, view: Record, layer: Array, points: Array) -> None:
     """Leave each pixel's row in `triangles` in the layer, or for the room its face's index less six."""
+    x, y, z = _slab(view, 0), _slab(view, 1), _slab(view, 2)
     for row in range(layer.shape[1]):
+        nearness, faces = layer[NEARNESS, row], layer[VALUE, row]
         for column in range(layer.shape[2]):
-            for axis in range(3):
-                ray = view.rays[axis, 0] * (column + 0.5) + view.rays[axis, 1] * (row + 0.5) + view.rays[axis, 2]
-                face = 2 * axis + (ray > 0)
-                nearness = ray / (view.bounds[face] - view.eye[axis])
-                if nearness > layer[NEARNESS, row, column]:
-                    layer[NEARNESS, row, column], layer[VALUE, row, column] = nearness, face - _SHELL_FACES
+            u, v = single(column + 0.5), single(row + 0.5)
+            nearness[column], faces[column] = _nearer(
+                z, u, v, _nearer(y, u, v, _nearer(x, u, v, (single(0), single(0))))
+            )
     for i in range(len(pieces)):
         draw_triangles(triangles, pieces[i], view, None, layer, points)
+
+
+@inner_kernel
+def _slab(view: Record, axis: int) -> _Slab:
+    low, high = view.bounds[2 * axis] - view.eye[axis], view.bounds[2 * axis + 1] - view.eye[axis]
+    return view.rays[axis, 0], view.rays[axis, 1], view.rays[axis, 2], low, high, single(2 * axis - _SHELL_FACES)
+
+
+@inner_kernel
+def _nearer(slab: _Slab, u: float, v: float, hit: tuple[float, float]) -> tuple[float, float]:
+    """The inverse depth and the number of the slab's face at a pixel, or `hit` if that is nearer."""
+    per_u, per_v, offset, low, high, face = slab
+    ray = per_u * u + per_v * v + offset
+    nearness = ray / (high if ray > 0 else low)
+    return (nearness, face + single(ray > 0)) if nearness > hit[0] else hit
