@@ -1,11 +1,12 @@
-"""`search --like` against search by embedding, and the poses' masks: python benchmarks/arrangements.py WORK LABELLED...
+"""`search --like` against search by embedding, and the poses' masks: python benchmarks/arrangements.py LABELLED...
 
-WORK keeps the pictures and runs between calls. Each labelled folder's index says which photos share a scene.
+Each labelled folder's index says which photos share a scene.
 """
 
 import itertools
 import json
 import sys
+import tempfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -26,16 +27,16 @@ from dollhouse.space.poses import POSES
 from dollhouse.store.run import Run
 from dollhouse.store.selection import sample_entries
 
-ROOMS, QUERIES, TURN, TOP = 500, 100, np.radians(60), 5
+ROOMS, TURN, TOP = 500, np.radians(60), 5
 
 
 def staged() -> dict[str, tuple[int, Scene]]:
-    """One view of each room, and for the first rooms that allow it a second one, turned by 60 degrees or more."""
+    """One view of each room, and where the room allows it a second one, turned by 60 degrees or more."""
     catalog, rng, scenes = generate_catalog(seed=21, share=0.25), np.random.default_rng(0), {}
     for room in rng.permutation(len(catalog.rooms))[:ROOMS].tolist():
         first = stage(catalog, room, rng, field_deg=(60, 100))
         scenes[f"first-{room}"] = room, first
-        for _ in range(60 * (sum(name.startswith("second") for name in scenes) < QUERIES)):
+        for _ in range(60):
             camera = stage(catalog, room, rng, field_deg=(60, 100)).camera
             if np.cos(camera.heading - first.camera.heading) <= np.cos(TURN):
                 scenes[f"second-{room}"] = room, Scene(camera, first.room, first.objects)
@@ -69,10 +70,10 @@ def masks_of(scene: Scene) -> dict[str, Array]:
 
 def main(work: Path, labelled: list[Path]) -> None:
     scenes = staged()
-    (work / "photos").mkdir(parents=True, exist_ok=True)
+    (work / "photos").mkdir()
     for name, (room, scene) in scenes.items():
-        if not (path := work / "photos" / f"{name}.jpg").exists():  # both views of a room get the same finishes
-            path.write_bytes(encode(paint(draw(scene, 640, 480), np.random.default_rng(room)), ".jpg"))
+        picture = paint(draw(scene, 640, 480), np.random.default_rng(room))  # both views get the same finishes
+        (work / "photos" / f"{name}.jpg").write_bytes(encode(picture, ".jpg"))
     dollhouse.match(work / "photos", work / "rendered")
     dollhouse.match([folder / "photos" for folder in labelled], work / "real")
     firsts = {name for name in scenes if name.startswith("first")}
@@ -92,4 +93,5 @@ def main(work: Path, labelled: list[Path]) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), list(map(Path, sys.argv[2:])))
+    with tempfile.TemporaryDirectory() as temporary:
+        main(Path(temporary), list(map(Path, sys.argv[1:])))

@@ -127,6 +127,20 @@ def test_an_arrangement_is_recognised_after_a_quarter_turn_but_not_among_others(
     assert scores[1:].max() < 0.6
 
 
+def test_a_photos_error_of_scale_matters_less_than_a_moved_piece_or_wall(furnished, catalog):
+    bed = at_far_wall(catalog, "queen-bed-05", 1.5)
+    query = furnished(bed, ("wardrobe-08", 3.6, 3, -np.pi / 2))
+    objects = tuple(
+        replace(item, center=(*np.multiply(item.center[:2], 1.08), item.center[2])) for item in query.objects
+    )
+    larger = replace(query, room=Room((0, 0, 0), (4 * 1.08, 5 * 1.08, 2.5), FACES), objects=objects)
+    moved = furnished(bed, ("wardrobe-08", 3.6, 2.6, -np.pi / 2))
+    longer = replace(query, room=Room((0, -1, 0), query.room.max, FACES))
+    others = [described(Extents.of_scene(scene)) for scene in (larger, moved, longer)]
+    scores = similarities(*described(Extents.of_scene(query)), *map(np.concatenate, zip(*others, strict=True)))
+    assert scores[0] > scores[1:].max()
+
+
 def test_search_agrees_with_the_results_and_follows_their_changes(finished_run, samples, tmp_path):
     run = shutil.copytree(finished_run, tmp_path / "run")
     rows = [row for row in pq.read_table(run / "results").to_pylist() if row["status"] == "ok"]

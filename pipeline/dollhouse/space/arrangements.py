@@ -1,8 +1,11 @@
 """How alike two rooms' arrangements are, from whatever places they were photographed (S 3.8).
 
-One of the query's main pieces is laid on a like piece of the other room, in each quarter turn. Pieces and walls that
-then coincide count for the pair; a piece that stands where the other photo shows none counts against it.
+One of the query's main pieces is laid on a like piece of the other room, in each quarter turn. Pieces that then
+coincide count for the pair. What the other photo contradicts counts against it: a piece where it shows none, or a wall
+where it shows floor. Each photo has its own error of scale, so the best overlay is refitted with a scale.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,16 +16,37 @@ from dollhouse.scene.arrays import Array
 from dollhouse.scene.categories import CATEGORIES, SURFACE_OF
 from dollhouse.space.extents import Extents
 
-SITE = np.dtype([("bounds", "f4", 4), ("eye", "f4", 2), ("left", "f4", 2), ("right", "f4", 2), ("count", "i4")])
-"""A room's walls, NaN where unseen; its camera, and the sides of its view; and how many pieces it shows."""
-ITEM = np.dtype([("category", "u1"), *((name, "i2") for name in ("x", "y", "wide", "deep", "high", "cos", "sin"))])
-"""In centimetres, with the extents along the room's axes; the yaw's cosine and sine in hundredths."""
+SITE = np.dtype(
+    [("bounds", "f4", 4), ("seen", "u1", 4), *((name, "f4", 2) for name in ("eye", "left", "right")), ("count", "i4")]
+)
+"""How far a room is known to reach, which walls are seen, its camera and view, and how many pieces it shows."""
+ITEM = np.dtype(
+    [
+        ("category", "u1"),
+        ("visible", "u1"),
+        *((name, "i2") for name in ("x", "y", "wide", "deep", "high", "cos", "sin")),
+    ]
+)
+"""In centimetres, with the extents along the room's axes; `visible` and the yaw's cosine and sine in hundredths."""
 
 _SURFACES = [SURFACE_OF[category] for category in CATEGORIES]
-_KINSHIP = (0.6 * ARE_KIN[_SURFACES][:, _SURFACES] + 0.4 * np.equal.outer(_SURFACES, _SURFACES)).astype(np.float32)
-_ANCHORS = 2
-_PLACE, _SIDE, _HEIGHT, _WALL = 45.0, 45.0, 25.0, 35.0  # centimetres at which agreement is halved
-_WALL_WORTH, _MISSING = 0.35, 0.4  # against a piece's worth, which is about its longer side in metres
+_KINSHIP = (0.4 * ARE_KIN[_SURFACES][:, _SURFACES] + 0.6 * np.equal.outer(_SURFACES, _SURFACES)).astype(np.float32)
+_ANCHORS, _ANCHOR_SIDES = 2, 112  # the largest pieces; centimetres by which their sides may differ from a partner's
+
+# Fitted to rendered rooms seen twice. Weights are against a piece's worth, which is about 1 for a bed.
+_PLACE, _SIDE, _HEIGHT, _WALL = 55.0, 110.0, 40.0, 25.0  # centimetres at which agreement is halved
+_SAME_WALL, _WRONG_WALL = 0.05, 0.32
+_HOPELESS = -0.75  # where walls alone cost this much, pieces are not compared
+_MISSING, _WALLED_OFF = 0.4, 0.6  # shares of its worth, for a piece in the other's view and for one behind its wall
+_WALL_PULL, _STIFFNESS = 12.0, 8e4  # in the refit: a wall's weight against a piece's, and the scale's pull to 1
+
+
+class _Overlay(NamedTuple):
+    """Takes the query's x and y to the other room's."""
+
+    scale: float
+    dx: float
+    dy: float
 
 
 def described(extents: Extents) -> tuple[Array, Array]:
@@ -30,83 +54,143 @@ def described(extents: Extents) -> tuple[Array, Array]:
     pieces, sites = extents.pieces, np.zeros(len(extents.rows), SITE)
     (shown,) = np.nonzero(pieces["visible"] > 0)
     shown = shown[np.lexsort((-(pieces["size"].prod(axis=1) * pieces["visible"])[shown], extents.owner[shown]))]
-    sites["bounds"] = np.where(extents.seen, 100 * extents.known.swapaxes(1, 2).reshape(-1, 6), np.nan)[:, :4]
+    sites["bounds"], sites["seen"] = 100 * extents.known.swapaxes(1, 2).reshape(-1, 6)[:, :4], extents.seen[:, :4]
     sites["eye"], sites["count"] = 100 * extents.eye[:, :2], np.bincount(extents.owner[shown], minlength=len(sites))
     sites["left"], sites["right"] = extents.rays(np.array([[0, 0.5], [1, 0.5]]))[..., :2].swapaxes(0, 1)
     (x, y, _), (width, depth, height) = (100 * pieces[name][shown].T for name in ("center", "size"))
     cos, sin = np.cos(pieces["yaw"][shown]), np.sin(pieces["yaw"][shown])
     sides = np.abs(cos) * width + np.abs(sin) * depth, np.abs(sin) * width + np.abs(cos) * depth
-    return sites, np.rec.fromarrays([pieces["category"][shown], x, y, *sides, height, 100 * cos, 100 * sin], ITEM).view(
-        np.ndarray
-    )
+    columns = [pieces["category"][shown], 100 * pieces["visible"][shown], x, y, *sides, height, 100 * cos, 100 * sin]
+    return sites, np.rec.fromarrays(columns, ITEM).view(np.ndarray)
 
 
 def similarities(site: Record, items: Array, sites: Array, all_items: Array) -> Array:
-    """(N,) likeness of the query to each site: 1 for the same, 0 for nothing in common."""
+    """(N,) likeness of the query to each site: 1 for the same, 0 where no main piece has a partner."""
     turns, turned_items = np.repeat(site, 4), np.tile(items, (4, 1))
     for turn in range(1, 4):
         old, new, before, after = turns[turn - 1], turns[turn], turned_items[turn - 1], turned_items[turn]
-        new["bounds"] = old["bounds"][[3, 2, 0, 1]] * (-1, -1, 1, 1)
+        new["bounds"], new["seen"] = old["bounds"][[3, 2, 0, 1]] * (-1, -1, 1, 1), old["seen"][[3, 2, 0, 1]]
         for name in ("eye", "left", "right"):
             new[name] = old[name][::-1] * (-1, 1)
         for a, b, sign in (("x", "y", -1), ("cos", "sin", -1), ("wide", "deep", 1)):
             after[a], after[b] = sign * before[b], before[a]
     (own,) = _best_scores(turns, turned_items, turns[:1], items)
-    return (_best_scores(turns, turned_items, sites, all_items) / own).clip(0, 1)
+    shortfall = (1 - _best_scores(turns, turned_items, sites, all_items) / own).clip(0)
+    return 1 / (1 + 2 * shortfall)
 
 
 @inner_kernel
 def _worth(item: Record) -> float:
-    return 0.3 + 0.007 * min(max(item.wide, item.deep), 150)
+    return 0.08 + 0.007 * min(max(item.wide, item.deep), 150)
 
 
 @inner_kernel
-def _in_view(site: Record, x: float, y: float) -> bool:
-    x, y = x - site.eye[0], y - site.eye[1]
-    return site.left[0] * y < site.left[1] * x and site.right[0] * y > site.right[1] * x and x * x + y * y > 150**2
+def _agreement(item: Record, other: Record, x: float, y: float, scale: float) -> float:
+    miss = ((x - other.x) ** 2 + (y - other.y) ** 2) * _PLACE**-2
+    miss += ((scale * item.wide - other.wide) ** 2 + (scale * item.deep - other.deep) ** 2) * _SIDE**-2
+    miss += (scale * item.high - other.high) ** 2 * _HEIGHT**-2
+    facing = 0.95 + 0.05e-4 * (item.cos * other.cos + item.sin * other.sin)
+    return _KINSHIP[item.category, other.category] * facing / (1 + miss)
 
 
 @inner_kernel
-def _score(query: Record, items: Array, site: Record, others: Array, first: int, dx: float, dy: float) -> float:
-    score, paired = 0.0, 0
-    for i in range(len(items)):
-        item, best, partner = items[i], 0.1, -1
-        for j in range(site.count):
-            other = others[first + j]
-            if _KINSHIP[item.category, other.category] > 0 and not paired >> j & 1:
-                miss = ((item.x + dx - other.x) ** 2 + (item.y + dy - other.y) ** 2) / _PLACE**2
-                miss += ((item.wide - other.wide) ** 2 + (item.deep - other.deep) ** 2) / _SIDE**2
-                miss += (item.high - other.high) ** 2 / _HEIGHT**2
-                facing = 0.85 + 0.15e-4 * (item.cos * other.cos + item.sin * other.sin)
-                agreement = _KINSHIP[item.category, other.category] * facing / (1 + miss)
-                best, partner = (agreement, j) if agreement > best else (best, partner)
-        if partner >= 0:
-            score, paired = score + best * _worth(item), paired | 1 << partner
-        elif _in_view(site, item.x + dx, item.y + dy):
-            score -= _MISSING * _worth(item)
-    for j in range(site.count):
-        if not paired >> j & 1 and _in_view(query, others[first + j].x - dx, others[first + j].y - dy):
-            score -= _MISSING * _worth(others[first + j])
+def _absence(item: Record, site: Record, x: float, y: float) -> float:
+    """What it costs that a site has no partner for a piece at that place. A piece barely seen may not be there."""
+    weight = _worth(item) * 0.01 * item.visible
     for wall in range(4):
-        gap = query.bounds[wall] + (dx if wall < 2 else dy) - site.bounds[wall]
-        if not np.isnan(gap):
-            score += _WALL_WORTH * (1.5 / (1 + (gap / _WALL) ** 2) - 0.5)
+        if site.seen[wall] and ((x if wall < 2 else y) - site.bounds[wall]) * (wall % 2 * 2 - 1) > 10:
+            return _WALLED_OFF * weight
+    x, y = x - site.eye[0], y - site.eye[1]
+    return _MISSING * weight * (site.left[0] * y < site.left[1] * x and site.right[0] * y > site.right[1] * x)
+
+
+@inner_kernel
+def _note(sums: Array | None, axis: int, weight: float, ours: float, theirs: float) -> None:
+    """Add a pair of coordinates to one axis's sums for least squares."""
+    if sums is not None:
+        moment = weight * ours
+        for term, value in enumerate((weight, moment, weight * theirs, moment * ours, moment * theirs)):
+            sums[axis, term] += value
+
+
+@inner_kernel
+def _refitted(sums: Array) -> _Overlay:
+    spread = shared = _STIFFNESS
+    for axis in range(2):
+        spread += sums[axis, 3] - sums[axis, 1] ** 2 / sums[axis, 0]
+        shared += sums[axis, 4] - sums[axis, 1] * sums[axis, 2] / sums[axis, 0]
+    scale = shared / spread
+    return _Overlay(
+        scale, (sums[0, 2] - scale * sums[0, 1]) / sums[0, 0], (sums[1, 2] - scale * sums[1, 1]) / sums[1, 0]
+    )
+
+
+@inner_kernel
+def _walls(query: Record, site: Record, overlay: _Overlay, sums: Array | None) -> float:
+    (scale, dx, dy), score = overlay, 0.0
+    for wall in range(4):
+        outward = (scale * query.bounds[wall] + (dx if wall < 2 else dy) - site.bounds[wall]) * (wall % 2 * 2 - 1)
+        agreement, both = _WALL**2 / (_WALL**2 + outward**2), site.seen[wall] * query.seen[wall]
+        nearer_is_seen = site.seen[wall] if outward > 0 else query.seen[wall]  # so the other room cannot go on
+        score += _SAME_WALL * agreement * both - _WRONG_WALL * (1 - agreement) * nearer_is_seen
+        _note(sums, wall // 2, _WALL_PULL * agreement * both, query.bounds[wall], site.bounds[wall])
     return score
 
 
+@inner_kernel
+def _pieces(query: Record, items: Array, site: Record, others: Array, overlay: _Overlay, sums: Array | None) -> float:
+    (scale, dx, dy), score, paired = overlay, 0.0, 0
+    for item in items:
+        x, y, best, partner = scale * item.x + dx, scale * item.y + dy, 0.06, -1
+        for j in range(len(others)):
+            if _KINSHIP[item.category, others[j].category] > 0 and not paired >> j & 1:
+                agreement = _agreement(item, others[j], x, y, scale)
+                best, partner = (agreement, j) if agreement > best else (best, partner)
+        if partner < 0:
+            score -= _absence(item, site, x, y)
+            continue
+        other, paired = others[partner], paired | 1 << partner
+        score += best * _worth(item) * (0.5 + 0.005 * min(item.visible, other.visible))
+        _note(sums, 0, best, item.x, other.x)
+        _note(sums, 1, best, item.y, other.y)
+    for j in range(len(others)):
+        if not paired >> j & 1:
+            score -= _absence(others[j], query, (others[j].x - dx) / scale, (others[j].y - dy) / scale)
+    return score
+
+
+@inner_kernel
+def _score(query: Record, items: Array, site: Record, others: Array, overlay: _Overlay, sums: Array | None) -> float:
+    """Adds to `sums` what `_refitted` needs."""
+    return _walls(query, site, overlay, sums) + _pieces(query, items, site, others, overlay, sums)
+
+
+@inner_kernel
+def _best_overlay(turns: Array, items: Array, site: Record, others: Array) -> tuple[int, _Overlay]:
+    """The quarter turn, or -1, and the overlay that lays one of the query's main pieces best on a like one."""
+    best, found = -np.inf, (-1, _Overlay(1.0, 0.0, 0.0))
+    for anchor in range(min(_ANCHORS, items.shape[1])):
+        for other in others[: 2 * _ANCHORS]:
+            for turn in range(4 if _KINSHIP[items[0, anchor].category, other.category] > 0 else 0):
+                item = items[turn, anchor]
+                overlay = _Overlay(1.0, float(other.x - item.x), float(other.y - item.y))
+                if abs(item.wide - other.wide) + abs(item.deep - other.deep) < _ANCHOR_SIDES:
+                    score = _walls(turns[turn], site, overlay, None)
+                    if score > _HOPELESS:
+                        score += _pieces(turns[turn], items[turn], site, others, overlay, None)
+                        best, found = (score, (turn, overlay)) if score > best else (best, found)
+    return found
+
+
 @kernel
-def _best_scores(turns: Array, items: Array, sites: Array, others: Array) -> Array:
-    scores, first = np.zeros(len(sites), np.float32), 0
-    for room in range(len(sites)):
-        for anchor in range(min(_ANCHORS, items.shape[1])):
-            for j in range(first, first + min(sites[room].count, 2 * _ANCHORS)):
-                other = others[j]
-                for turn in range(4 if _KINSHIP[items[0, anchor].category, other.category] > 0 else 0):
-                    item = items[turn, anchor]
-                    if abs(item.wide - other.wide) + abs(item.deep - other.deep) < 2.5 * _SIDE:
-                        dx, dy = other.x - item.x, other.y - item.y
-                        scores[room] = max(
-                            scores[room], _score(turns[turn], items[turn], sites[room], others, first, dx, dy)
-                        )
-        first += sites[room].count
+def _best_scores(turns: Array, items: Array, sites: Array, all_items: Array) -> Array:
+    scores, sums, first = np.full(len(sites), -np.inf, np.float32), np.empty((2, 5)), 0
+    for room, site in enumerate(sites):
+        others = all_items[first : first + site.count]
+        turn, overlay = _best_overlay(turns, items, site, others)
+        if turn >= 0:
+            sums[:] = 1e-9
+            _score(turns[turn], items[turn], site, others, overlay, sums)
+            scores[room] = _score(turns[turn], items[turn], site, others, _refitted(sums), None)
+        first += site.count
     return scores

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -53,16 +54,20 @@ class Query:
             ["room_type"] * bool(self.room_type) + ["id"] * bool(self.except_id) + ["site", "items"] * bool(self.like)
         )
         grouping = {"group": carried_column(group_by)} if group_by else {}
-        query, found = self.like and described(Extents.of_scene(self.like)), []
-        for part, table in enumerate(index.tables([*wanted, *grouping.values()])):
+        query = self.like and described(Extents.of_scene(self.like))
+
+        def found_in(part: int) -> pa.Table:
+            table = index.read(index.parts[part], [*wanted, *grouping.values()])
             rank = table["confidence"]
             if query:
                 rank = similarities(*query, records_in(table["site"], SITE), records_in(table["items"], ITEM))
             added = {"part": np.full(len(table), part), "row": np.arange(len(table)), "rank": rank}
             added |= {name: table[column] for name, column in grouping.items()}
             tested = {name: table[name] for name in wanted if name not in ("site", "items")}
-            found.append(pa.table(tested | added).filter(self._test()).select(list(added)))
-        return pa.concat_tables(found)
+            return pa.table(tested | added).filter(self._test()).select(list(added))
+
+        with ThreadPoolExecutor(pa.cpu_count()) as threads:
+            return pa.concat_tables(threads.map(found_in, range(len(index.parts))))
 
 
 def best_of_groups(matches: pa.Table) -> pa.Table:
