@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from dollhouse.errors import DollhouseError, UsageError, is_storage_error, storage_failure
@@ -98,7 +99,7 @@ class Pool(ExitStack):
                 future = queue.popleft() if ordered else next(queue)
                 item = flying.pop(future.key)
                 try:
-                    result = future.result()
+                    result = future.result().value
                 except KilledWorker as error:
                     if if_killed is None:
                         raise DollhouseError("Workers keep dying. Check their memory, then run it again.") from error
@@ -114,15 +115,18 @@ class Pool(ExitStack):
 
 
 class _Patient:
-    """A call that outlasts a short failure of its storage. As an object, it also keeps Dask out of its argument."""
+    """A call that outlasts a short failure of its storage.
+
+    Its argument and its result are inside objects, since Dask would walk through a list item by item.
+    """
 
     def __init__(self, function: Callable[[Any], Any], item: Any) -> None:
         self._function, self._item = function, item
 
-    def __call__(self) -> Any:
+    def __call__(self) -> SimpleNamespace | None:
         for pause in (*_PAUSES, None):
             try:
-                return self._function(self._item)
+                return SimpleNamespace(value=self._function(self._item))
             except Exception as error:
                 if not is_storage_error(error):
                     raise
