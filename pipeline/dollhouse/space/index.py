@@ -23,7 +23,7 @@ from dollhouse.store.results import carried_names
 from dollhouse.store.run import Run
 from dollhouse.walking import files_below
 
-_VERSION = 1
+_VERSION = 2  # to be raised with any change to the columns, or to SITE or ITEM
 _SHARDS_PER_PART, _SHARDS_AT_ONCE = 256, 32
 _COPIED = ["id", "path", "name", "status", "reason", "room_type", "confidence", "duplicate_of"]
 
