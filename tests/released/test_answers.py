@@ -1,0 +1,28 @@
+"""A released run and catalog open whole: every command says of them what the release said."""
+
+import json
+
+import pytest
+from released.answers import QUESTIONS
+
+
+def assert_holds(now, then, where=""):
+    """Later releases may add fields, and processors round differently."""
+    if isinstance(then, dict):
+        for key, value in then.items():
+            assert_holds(now[key], value, f"{where}/{key}")
+    elif isinstance(then, list):
+        assert len(now) == len(then), where
+        for number, pair in enumerate(zip(now, then, strict=True)):
+            assert_holds(*pair, f"{where}/{number}")
+    elif isinstance(then, float) or where.endswith("area"):
+        assert now == pytest.approx(then, rel=2e-3, abs=1e-6), where
+    else:
+        assert now == then, where
+
+
+@pytest.mark.parametrize("question", QUESTIONS, ids=lambda question: question.__name__)
+def test_the_answer_is_the_releases(question, stored, tmp_path, few_rooms):
+    then = json.loads((stored / "answers.json").read_text())[question.__name__]
+    assert then
+    assert_holds(question(stored, tmp_path / "out"), then)
