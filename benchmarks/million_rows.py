@@ -16,12 +16,12 @@ import pyarrow as pa
 from common import measured, print_table
 from dollhouse.cues.cues import RECORD
 from dollhouse.store.cue_store import SHARD_CAPACITY
-from dollhouse.store.manifest import Manifest
+from dollhouse.store.manifest import PART, Manifest
 from dollhouse.store.packing import pack_table
 from dollhouse.store.run import Run
 from dollhouse.store.selection import sample_entries
 
-ROWS = 62 * 16384  # a million and a little, so that every shard is full
+ROWS = 62 * PART  # a million and a little, so that every shard is full
 
 
 def repeat(source: Run, folder: Path) -> None:
@@ -36,7 +36,9 @@ def repeat(source: Run, folder: Path) -> None:
     rng = np.random.default_rng(0)
     shard = pa.Table.from_pylist([rows[entry.id] for _, entry in placed], run.schema)
     entries = (placed[number % SHARD_CAPACITY][1]._replace(id=f"{number:016x}") for number in range(ROWS))
-    Manifest(run).update(entries, lambda batches: ([entry for entry, _ in batch] for batch in batches), 1)
+    manifest = Manifest(run)
+    while part := list(itertools.islice(entries, PART)):
+        manifest.append(part, [SHARD_CAPACITY] * (PART // SHARD_CAPACITY))
     run.cues.reserve(-(-ROWS // SHARD_CAPACITY), RECORD)
     run.cues.write(0, [(entry.content, source.cues.read(slot, entry.content, RECORD)) for slot, entry in placed])
     for number, first in enumerate(range(0, ROWS, SHARD_CAPACITY)):

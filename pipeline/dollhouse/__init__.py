@@ -3,8 +3,13 @@
 Names are loaded when first used, so that importing the package costs nothing.
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+# ONNX Runtime and the model hub's client report their use unless told otherwise before they are imported. Every
+# process imports this file first.
+os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 
 if TYPE_CHECKING:
     from dollhouse.commands.afford import afford

@@ -1,8 +1,17 @@
 """The errors Dollhouse raises on purpose. Each message names the cause and the remedy."""
 
+import errno
+
+from dollhouse.urls import scrubbed
+
+NO_SPACE = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
+
 
 class DollhouseError(Exception):
-    """A job could not be finished."""
+    """A job could not be finished. The message never holds a URL's secrets."""
+
+    def __init__(self, message: str = "") -> None:
+        super().__init__(scrubbed(message))
 
 
 class UsageError(DollhouseError, ValueError):
@@ -41,7 +50,7 @@ def is_storage_error(error: BaseException) -> bool:
 
 def storage_failure(error: BaseException) -> DollhouseError:
     """The error for a disk that is full or a store that has dropped out."""
+    remedy = "Free space" if getattr(error, "errno", None) in NO_SPACE else "Restore access"
     return DollhouseError(
-        f"Reading or writing failed: {error}. Free space, or restore access, and run the command again: "
-        "finished work is kept."
+        f"Reading or writing failed: {error}. {remedy}, and run the command again: finished work is kept."
     )

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,10 +13,14 @@ from typing import IO, Any, Self
 import fsspec
 
 from dollhouse.errors import DollhouseError, UsageError
+from dollhouse.urls import encoded, is_web
 
 SCRATCH = ".scratch"
 OUTPUT_MARKER = ".dollhouse"
 """A file that marks a folder as our own output, so that its overlays are never listed as photos."""
+
+_SLASH_BEFORE_DRIVE = re.compile(r"^/(?=[A-Za-z]:/)")
+_ESCAPED_BYTE = re.compile(rb"\\x([89a-f][0-9a-f])")
 
 _PACKAGE = Path(__file__).parent
 _LOCAL = fsspec.filesystem("file")
@@ -51,13 +56,45 @@ def replacing(path: Path, scratch: Path | None = None) -> Iterator[Path]:
 
 
 def absolute(location: str | Path) -> str:
-    """A URL as it is; a local path made absolute, so that it means the same to every process."""
-    text = str(location).removeprefix("file://")
-    return text if "://" in text else os.path.abspath(Path(text).expanduser())  # noqa: PTH100 - `resolve` follows links
+    """A URL as it is; a local path made absolute, so that it means the same to every process.
+
+    On every platform the result has forward slashes, on which the rest of Dollhouse relies.
+    """
+    text = str(location)
+    if text.startswith("file://"):
+        text = _SLASH_BEFORE_DRIVE.sub("", text.removeprefix("file://"))
+    if "://" in text:
+        return text
+    return os.path.abspath(os.path.expanduser(text)).replace(os.sep, "/")  # noqa: PTH100, PTH111 - links stay
+
+
+def joined(folder: str, path: str) -> str:
+    """A path that may be relative to a folder, as an absolute location."""
+    return absolute(path if "://" in path or os.path.isabs(path) else f"{folder}/{path}")  # noqa: PTH117
+
+
+def is_inside(path: str, folder: str) -> bool:
+    """Whether a local path stays below a folder when links are followed."""
+    path, folder = (os.path.normcase(os.path.realpath(item)) for item in (path, folder))
+    return path.startswith(folder.rstrip(os.sep) + os.sep)
+
+
+def printable(path: str) -> str:
+    """A local path as valid text: bytes that are not UTF-8 are written like `\\xe9`."""
+    return path if path.isascii() else os.fsencode(path).decode(errors="backslashreplace")
+
+
+def on_disk(path: str) -> str:
+    """The reverse of `printable`."""
+    if "\\x" not in path or os.path.lexists(path):
+        return path
+    return os.fsdecode(_ESCAPED_BYTE.sub(lambda found: bytes.fromhex(found[1].decode()), path.encode()))
 
 
 def locate(location: str) -> tuple[Any, str]:
     """The fsspec file system of an absolute location, and the path on it."""
+    if is_web(location):
+        return fsspec.filesystem("http", encoded=True, client_kwargs={"trust_env": True}), encoded(location)
     protocol = location.partition("://")[0] if "://" in location else "file"
     try:
         system = fsspec.filesystem(protocol, use_listings_cache=False) if protocol != "file" else _LOCAL
@@ -104,10 +141,10 @@ class Folder:
         except (FileNotFoundError, NotADirectoryError):
             return None
 
-    def read_all(self) -> dict[str, bytes]:
-        """The content of every file in the folder, by name; a remote store is asked for many at once."""
+    def read_all(self, names: list[str] | None = None) -> dict[str, bytes]:
+        """The content of those files, or of all, by name; a remote store is asked for many at once."""
         system, path = locate(self.location)
-        names = [name for name in self.names() if not name.startswith(".")]
+        names = names or [name for name in self.names() if not name.startswith(".")]
         contents = (
             system.cat_ranges([f"{path}/{name}" for name in names], None, None, on_error="raise") if names else []
         )
@@ -127,6 +164,15 @@ class Folder:
         else:
             system, path = locate(f"{self.location}/{name}")
             system.pipe_file(path, content)
+
+    def write_private(self, name: str, content: bytes) -> None:
+        """Like `write`, for a file that only its owner may read. An object store has its own rules of access."""
+        if not self.local:
+            return self.write(name, content)
+        with replacing(self.local / name, self.local / SCRATCH) as temporary:
+            temporary.touch(mode=0o600)
+            temporary.write_bytes(content)
+        return None
 
     def write_alone(self, name: str, content: bytes) -> None:
         """Like `write`, in a folder that is not ours, and so gets no `.scratch`."""
@@ -160,3 +206,13 @@ class Folder:
         system, path = locate(f"{self.location}/{name}")
         with suppress(FileNotFoundError):
             system.rm(path, recursive=True)
+
+    def remove_file(self, name: str) -> None:
+        """Delete a file, if it is there, and the subfolders that this leaves empty."""
+        system, path = locate(f"{self.location}/{name}")
+        with suppress(FileNotFoundError, NotADirectoryError):
+            system.rm_file(path)
+        if self.local:
+            with suppress(OSError):
+                for parent in Path(name).parents[:-1]:
+                    (self.local / parent).rmdir()

@@ -46,3 +46,10 @@ def test_status_catalog_and_doctor_report(command, finished_run):
     assert json.loads(command("status", finished_run, "--json").stdout)["failed"] == 2
     assert json.loads(command("catalog", "show", "--json").stdout)["rooms"] == 2048
     assert command("doctor").returncode == 0
+
+
+def test_matching_needs_no_moderngl(command, samples, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("import sys; sys.modules['moderngl'] = None")
+    line, without = ("match", samples[0], "--out", tmp_path / "run"), {"PYTHONPATH": str(tmp_path)}
+    assert "Use --renderer cpu" in command(*line, "--renderer", "gl", env=without).stderr
+    assert "1 ok" in command(*line, env=without).stdout

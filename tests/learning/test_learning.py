@@ -13,6 +13,7 @@ from dollhouse.learning.true_boxes import true_box
 from dollhouse.learning.truth import read_truth
 from dollhouse.matching.ranker import Ranker
 from dollhouse.store.results import scene_fields
+from PIL import Image
 
 
 @pytest.fixture(scope="module")
@@ -112,3 +113,13 @@ def test_real_photos_are_matched_well(data, tmp_path):
     assert summary["iou_furniture"] > 0.8
     assert summary["iou_mean"] > 0.5
     assert summary["median_worst_axis_deg"] < 3
+
+
+def test_depth_is_cropped_only_where_the_index_says(tmp_path):
+    for kind, image in (("photos", np.uint8(1)), ("labels", np.uint8(1)), ("depth", np.uint16(2000))):
+        (tmp_path / kind).mkdir()
+        for name in "ab":
+            Image.fromarray(np.full((480, 640), image)).save(tmp_path / kind / f"{name}.png")
+    camera = {"K": np.eye(3).tolist()}
+    (tmp_path / "index.json").write_text(json.dumps({"a": camera, "b": camera | {"valid": [40, 0, 640, 100]}}))
+    assert [np.isfinite(truth.depth).sum() for truth in read_truth(tmp_path)] == [640 * 480, 600 * 100]

@@ -90,3 +90,22 @@ def test_layout_only_gives_walls_and_no_furniture(samples):
     match = dollhouse.Matcher(layout_only=True).match(samples[0], focal_px=500)
     assert (match.scene.objects, match.renders, match.scene.camera.focal_px) == ((), 0, 500)
     assert replace(match.scene.room, seen=()) != match.scene.room
+
+
+def test_maps_and_lenses_in_the_wrong_units_are_named(matcher, samples):
+    cues = matcher.cues(samples[0])
+    metres, normals = (
+        cues.depth * matcher.match(cues).scene.camera.focal_px / cues.span,
+        cues.normals.transpose(1, 2, 0),
+    )
+    mistakes = {
+        "millimetres": {"depth": (metres * 1000).astype(np.uint16)},
+        "feet": {"depth": metres * 3.28},
+        "inverse": {"depth": 1 / metres},
+        "face the camera": {"normals": normals * (1, -1, -1)},
+        "too short": {"focal_px": 100},
+    }
+    for cause, given in mistakes.items():
+        with pytest.raises(dollhouse.UsageError, match=cause):
+            matcher.match(cues, **given)
+    assert matcher.match(cues, depth=metres, normals=normals).scene.objects

@@ -3,12 +3,12 @@ import struct
 
 import numpy as np
 import pytest
-from dollhouse import UnreadablePhotoError
+from dollhouse import UnreadablePhotoError, UsageError
 from dollhouse.photos.borders import content_box
 from dollhouse.photos.decoding import decode, open_photo
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image, ImageCms, ImageOps
 
 
 @pytest.fixture(scope="module")
@@ -99,3 +99,39 @@ def test_an_added_border_is_found(picture, color):
 def test_a_blown_out_ceiling_is_no_border(picture):
     pixels = np.array(picture) + np.linspace(400, -600, 180).clip(0)[:, None, None]
     assert content_box(pixels.clip(0, 255).astype(np.uint8)) == (0, 0, 240, 180)
+
+
+def test_a_jpeg_of_200_megapixels_is_read_and_pillows_own_limit_stays():
+    limit = Image.MAX_IMAGE_PIXELS
+    photo = decode(saved(Image.new("L", (16320, 12240), 90), "JPEG"))
+    assert (photo.width, photo.pixels.mean(), Image.MAX_IMAGE_PIXELS) == (16320, 90, limit)
+
+
+@pytest.mark.parametrize("millimetres", [1, 8000])
+def test_an_impossible_exif_lens_is_not_believed(picture, millimetres):
+    exif = Image.Exif()
+    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.FocalLengthIn35mmFilm] = millimetres
+    assert decode(saved(picture, "JPEG", exif=exif)).exif_focal_px is None
+
+
+def test_a_photo_is_the_same_however_it_is_given(picture, tmp_path):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    (path := tmp_path / "a.jpg").write_bytes(data := saved(picture, "JPEG", exif=exif))
+    (just_written := io.BytesIO()).write(data)
+    with path.open("rb") as file, Image.open(path) as image:
+        for source in (data, bytearray(data), file, just_written, image):
+            assert (open_photo(source).pixels == open_photo(path).pixels).all()
+        assert image.size == picture.size
+    with path.open() as text, pytest.raises(UsageError, match="'rb'"):
+        open_photo(text)
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "TIFF", "HEIF", "AVIF"])
+def test_a_colour_profile_is_applied(picture, kind):
+    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    red_for_blue = srgb.replace(b"rXYZ", b"?XYZ").replace(b"bXYZ", b"rXYZ").replace(b"?XYZ", b"bXYZ")
+    colours = np.array(picture) // (1, 1, 2)
+    for profile, shown in ((red_for_blue, colours[..., ::-1]), (srgb, colours), (b"broken", colours)):
+        data = saved(Image.fromarray(colours.astype(np.uint8)), kind, icc_profile=profile)
+        assert np.abs(decode(data).pixels - shown).mean() < 4

@@ -5,13 +5,10 @@ import tarfile
 import dollhouse
 import pyarrow.parquet as pq
 import pytest
-from dollhouse.store import manifest
+from dollhouse.store import sharding
 from dollhouse.store.results import match_fields
 from PIL import ExifTags, Image
-
-
-def rows_of(run):
-    return {row["name"]: row for row in pq.read_table(run / "results").to_pylist()}
+from stored import rows_of
 
 
 def fitted(row):
@@ -41,7 +38,7 @@ def test_workers_give_what_one_process_gives(finished_run, samples, matcher):
 
 
 def test_the_same_command_does_only_what_is_missing(samples, tmp_path, monkeypatch):
-    monkeypatch.setattr(manifest, "_SHARDS_PER_WORKER", 1)
+    monkeypatch.setattr(sharding, "_SHARDS_PER_WORKER", 1)
     photos, run = tmp_path / "photos", tmp_path / "run"
     photos.mkdir()
     for name, sample in zip("abcd", (samples[0], samples[0], samples[1], samples[2]), strict=True):
@@ -114,7 +111,7 @@ def test_no_exif_reaches_any_output(samples, tmp_path):
 
 def test_a_run_of_a_later_format_is_refused(finished_run, tmp_path):
     header = json.loads((finished_run / "run.json").read_text())
-    assert header["format_version"] == 1
-    (tmp_path / "run.json").write_text(json.dumps(header | {"format_version": 2}))
+    assert header["format_version"] == 2
+    (tmp_path / "run.json").write_text(json.dumps(header | {"format_version": 3}))
     with pytest.raises(dollhouse.DollhouseError, match="newer"):
         dollhouse.status(tmp_path)

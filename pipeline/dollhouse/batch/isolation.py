@@ -26,20 +26,23 @@ def unwatched(job: Job, tasks: Sequence[Task], renderer: Renderer | None = None)
     engine = client_engine(job)
     if renderer:
         engine = replace(engine, models=replace(engine.models, renderer_choice=renderer))
-    return outcomes(engine, job, tasks, lambda: None)
+    return outcomes(engine, job, tasks, lambda on: None)
 
 
 def watched(job: Job, tasks: Sequence[Task], overlap: bool = True) -> Iterator[Outcome]:
     """The outcomes, from this process, which exits if one step takes longer than the job allows."""
 
-    def alive() -> None:
-        faulthandler.dump_traceback_later(job.photo_timeout, exit=True, file=2)
+    def watch(on: bool) -> None:
+        if on:
+            faulthandler.dump_traceback_later(job.photo_timeout, exit=True, file=2)
+        else:
+            faulthandler.cancel_dump_traceback_later()
 
     engine = worker_engine(job)
     try:
-        yield from outcomes(engine, job, tasks, alive, overlap)
+        yield from outcomes(engine, job, tasks, watch, overlap)
     finally:
-        faulthandler.cancel_dump_traceback_later()
+        watch(False)
 
 
 def isolated(job: Job, tasks: Sequence[Task]) -> Iterator[Outcome]:

@@ -5,22 +5,25 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from dollhouse.batch.job import Job
-from dollhouse.cues.cues import RECORD, Cues
+from dollhouse.cues.cues import Cues
 from dollhouse.cues.extraction import Prepared
 from dollhouse.errors import DollhouseError, NoRoomError, UnreadablePhotoError
 from dollhouse.matching.engine import Engine
 from dollhouse.photos.decoding import decode
 from dollhouse.photos.entries import Entry, content_hash
+from dollhouse.photos.lenses import WrongLensError
+from dollhouse.photos.reading import Read, reads
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.furnished import Placement
 from dollhouse.store.results import Row, match_fields
-from dollhouse.store.run import Run
+from dollhouse.urls import scrubbed
 
-Task = tuple[Entry, int]
-"""An entry, and its slot in the run that lends its cues, or -1."""
+Watch = Callable[[bool], None]
+"""Is called with True before each step that could hang, and with False before a wait that has its own limit."""
 
 
 @dataclass
@@ -29,9 +32,22 @@ class Outcome:
 
     row: Row = field(default_factory=dict)
     record: Array | None = None
+    content: str | None = None
+    """The hash of the bytes that the row and the record were made from."""
+    stamp: str | None = None
+    reused: bool = False
+    """Whether the photo turned out to be the one whose row was there already."""
     objects: tuple[Placement, ...] = ()
     backends: list[str] = field(default_factory=list)
     seconds: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def finished(self) -> bool:
+        return self.row["status"] != "failed"
+
+    @property
+    def stored_cues(self) -> tuple[str, Array] | None:
+        return (self.content, self.record) if self.content and self.record is not None else None
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
@@ -39,7 +55,7 @@ class Outcome:
         started = time.thread_time()
         try:
             yield
-        except UnreadablePhotoError as error:
+        except (UnreadablePhotoError, WrongLensError) as error:
             self.row |= failure(str(error))
         except NoRoomError as error:
             self.row |= {"status": "rejected", "reason": str(error)}
@@ -53,23 +69,32 @@ class Outcome:
             self.seconds[name] = time.thread_time() - started
 
 
+class Task(NamedTuple):
+    """An entry, and what is stored for some content that it may have: cues, and perhaps a row."""
+
+    entry: Entry
+    known: Outcome | None = None
+
+    @property
+    def needs_file(self) -> bool:
+        return not (self.known and self.known.content == self.entry.content)
+
+
 def failure(reason: str) -> Row:
-    return {"status": "failed", "reason": reason}
+    return {"status": "failed", "reason": scrubbed(reason)}
 
 
-def outcomes(
-    engine: Engine, job: Job, tasks: Sequence[Task], alive: Callable[[], None], overlap: bool = True
-) -> Iterator[Outcome]:
-    """One outcome per task, in order. `alive` is called before each step that could hang."""
-    lender = Run.open(job.cues_from) if job.cues_from else None
-    needs_network = any(slot < 0 and entry.content for entry, slot in tasks)
+def outcomes(engine: Engine, job: Job, tasks: Sequence[Task], watch: Watch, overlap: bool = True) -> Iterator[Outcome]:
+    """One outcome per task, in order."""
+    files = reads((task.entry for task in tasks if task.needs_file), job.web_limits)
+    needs_network = any(not task.known and (task.entry.content or task.entry.on_web) for task in tasks)
     size = engine.network.batch_size if overlap and needs_network else 1
     batches = [tasks[start : start + size] for start in range(0, len(tasks), size)]
-    begun = ([_begin(engine, lender, *task, alive) for task in batch] for batch in batches)
+    begun = ([_begin(engine, task, files, watch) for task in batch] for batch in batches)
     finished = _one_ahead(engine, begun) if size > 1 else (_add_cues(engine, batch) for batch in begun)
     for (entry, _), outcome in zip(tasks, itertools.chain.from_iterable(finished), strict=True):
-        alive()
-        if outcome.record is not None:
+        watch(True)
+        if outcome.record is not None and not outcome.row:
             with outcome.stage("match"):
                 cues = Cues(outcome.record)
                 outcome.row["width"], outcome.row["height"] = cues.photo_size
@@ -82,21 +107,25 @@ def outcomes(
 _Begun = list[tuple[Outcome, Prepared | None]]
 
 
-def _begin(
-    engine: Engine, lender: Run | None, entry: Entry, slot: int, alive: Callable[[], None]
-) -> tuple[Outcome, Prepared | None]:
-    """Find a photo's stored cues, or else do all that comes before the network."""
-    alive()
-    outcome, prepared = Outcome(), None
+def _begin(engine: Engine, task: Task, files: Iterator[Read], watch: Watch) -> tuple[Outcome, Prepared | None]:
+    """Take what is known of a photo, or else do all that comes before the network."""
+    (entry, known), outcome, prepared = task, Outcome(), None
+    watch(not entry.on_web)
     with outcome.stage("read"):
-        if lender and slot >= 0 and entry.content:
-            outcome.record = lender.cues.read(slot, entry.content, RECORD)
-        if outcome.record is None and content_hash(data := entry.read()) != entry.content:
-            raise UnreadablePhotoError("The file changed during the run. Run the command again.")
-    if outcome.record is None and not outcome.row:
+        if task.needs_file:
+            data, outcome.stamp = next(files)()
+            content = content_hash(data)
+            if content != entry.content and not entry.on_web:
+                raise UnreadablePhotoError("The file changed during the run. Run the command again.")
+            outcome.content = content
+    watch(True)
+    lent_by_place = known and not known.row and not entry.content  # the best there is, if the photo cannot be read
+    if known and (not task.needs_file or outcome.content == known.content or (outcome.row and lent_by_place)):
+        return replace(known, stamp=outcome.stamp or entry.stamp, reused=bool(known.row)), None
+    if not outcome.row:
         with outcome.stage("decode"):
             photo = decode(data)
-    if outcome.record is None and not outcome.row:
+    if not outcome.row:
         with outcome.stage("lines"):
             prepared = engine.prepare(photo)
     return outcome, prepared

@@ -19,6 +19,8 @@ from dollhouse.scene.mesh import Mesh
 from dollhouse.scene.product import Model, Origin, Product
 from dollhouse.store.packing import pack_arrays, pack_table, unpack_arrays, unpack_table
 from dollhouse.store.results import ORIGIN
+from dollhouse.tables.columns import with_texts
+from dollhouse.urls import scrubbed
 
 FORMAT_VERSION = 1
 BUILT_IN_FOLDER = Folder.at(SHIPPED / "built-in")
@@ -163,5 +165,6 @@ def _read_rooms(content: bytes) -> Rooms:
     for name in ROOM_PIECE.names or ():
         pieces[name] = lists.values.field(name)
     sizes = np.c_[table["width"].to_numpy(), table["depth"].to_numpy()]
-    origins = [row and Origin(**row | {"columns": tuple(row["columns"])}) for row in table["origin"].to_pylist()]
+    rows = with_texts(table["origin"].to_pylist(), scrubbed)  # an older catalog may hold its photos' signed URLs
+    origins = [row and Origin(**row | {"columns": tuple(row["columns"])}) for row in rows]
     return Rooms(table["room_type"].to_pylist(), sizes, lists.offsets.to_numpy(), pieces, origins)

@@ -30,6 +30,7 @@ app.add_typer(train.app, name="train")
 def match(
     sources: options.Sources,
     out: Annotated[str, Option(metavar="RUN", help="The run's folder. The same command again resumes.")],
+    path_column: Annotated[str | None, Option(metavar="NAME", help="The manifests' column of photos.")] = None,
     catalog: options.Catalog = None,
     preset: Annotated[Literal["fast", "default", "best"], Option(help="How much work each photo gets.")] = "default",
     cues_from: Annotated[str | None, Option(metavar="RUN", help="Reuse this run's cues, without the network.")] = None,
@@ -41,6 +42,7 @@ def match(
     renderer: options.Renderer = "auto",
     device: Annotated[Literal["auto", "cpu", "cuda"], Option(help="Where the cue network runs.")] = "auto",
     photo_timeout: Annotated[float, Option(min=1, metavar="SECONDS", help="After this, a photo has hung.")] = 180,
+    connections: Annotated[int | None, Option(min=1, metavar="N", help="The most to one web host at once.")] = None,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
 ) -> None:
@@ -53,10 +55,14 @@ def match(
         summary = dollhouse.match(**arguments, progress=progress)
     show_status(summary)
     echo(f"Matched {summary.matched:,} now{''.join(f'; {backend}' for backend in summary.backends)}")
+    if summary.moved:
+        echo(f"{summary.moved:,} photos have moved, and keep their rows.")
+    if summary.missing:
+        echo(f"{summary.missing:,} photos are no longer where they were listed. Their rows stay.")
     if summary.pending:
         raise DollhouseError("Some photos changed during the run. Run the command again.")
     if summary.failed == summary.photos:
-        raise DollhouseError("No photo could be read: the reasons are above.")
+        raise DollhouseError("No photo could be read and matched: the reasons are above.")
     echo(f"Results are in {summary.run}/results. Next: dollhouse report, or dollhouse export.")
 
 
@@ -92,8 +98,10 @@ def export(
     with progress_bar("scenes") as progress:
         exported = dollhouse.export(**arguments, progress=progress)
     echo(f"Wrote {exported.scenes:,} scenes to {exported.out}")
+    if exported.removed:
+        echo(f"Removed {exported.removed:,} scenes of an earlier export that no longer qualify.")
     if exported.without_photo:
-        echo(f"{exported.without_photo:,} photos have moved or changed, so their overlays are drawn on grey.")
+        echo(f"{exported.without_photo:,} photos have moved, changed or expired, so their overlays are drawn on grey.")
 
 
 @app.command()

@@ -48,6 +48,8 @@ def show_status(status: "Status") -> None:
     echo(f"{status.photos:,} photos: {status.ok:,} ok, {status.rejected:,} rejected, {status.failed:,} failed{pending}")
     for reason, count in list(status.reasons.items())[:_MOST_REASONS]:
         echo(f"{count:>8,}  {reason}")
+    if status.kept:
+        echo(f"{status.kept:,} changed photos could not be matched anew, so their earlier rows are kept.")
     if status.seconds_per_photo:
         stages = ", ".join(f"{stage} {1000 * seconds:.0f}" for stage, seconds in status.seconds_per_photo.items())
         echo(f"Processor milliseconds per photo: {stages}")

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 Run = Annotated[str, Argument(metavar="RUN", help="A folder written by `dollhouse match`.", show_default=False)]
-Sources = Annotated[list[str], Argument(metavar="SOURCE...", help="Photos, folders, globs, tar shards, manifests.")]
+Sources = Annotated[list[str], Argument(metavar="SOURCE...", help="Photos, folders, globs, archives, manifests.")]
 Focal = Annotated[float | None, Option(metavar="F", help="The focal length, in full-size pixels.")]
 Out = Annotated[str, Option(metavar="DIR", help="A new or empty folder to write into.", show_default=False)]
 Catalog = Annotated[str | None, Option(metavar="DIR", help="A catalog's folder.")]

@@ -35,7 +35,7 @@ class Affordance:
 def afford(run: str | Path, photo: str | Path, out: str | Path | None = None) -> dict[str, Affordance]:
     """For sit_upright, sit_reclined, lie and reach. With `out`, also write masks, overlays and `positions.json`."""
     room = StoredRoom.open(run, photo)
-    pixels, size = backdrop(room.entry, room.scene, _AREA)[0], (room.row["width"], room.row["height"])
+    pixels, size = backdrop(room.file, room.scene, _AREA), (room.row["width"], room.row["height"])
     buffers, space = draw(room.scene, *pixels.shape[1::-1]), Affordances(room.scene)
     stances = {activity: space.stances(activity) for activity in POSES}
     masks, found = contact_masks(buffers, list(stances.items())), {}

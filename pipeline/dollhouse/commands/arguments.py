@@ -12,8 +12,8 @@ from pydantic import ValidationError
 from dollhouse.errors import UsageError
 from dollhouse.files import OUTPUT_MARKER, SCRATCH, Folder, absolute
 from dollhouse.matching.settings import MatchSettings
+from dollhouse.photos.lenses import check_focal
 from dollhouse.scene.categories import CATEGORIES
-from dollhouse.store.results import carried_names
 from dollhouse.store.run import Run
 
 _Value = TypeVar("_Value")
@@ -28,10 +28,12 @@ def no_progress(done: int, total: int) -> None:
 
 def checked_settings(**values: Any) -> MatchSettings:
     try:
-        return MatchSettings(**values)
+        settings = MatchSettings(**values)
     except ValidationError as error:
         problem = error.errors()[0]
         raise UsageError(f"{problem['loc'][0]} is {problem['input']!r}. {problem['msg']}.") from None
+    check_focal(settings.focal_px)
+    return settings
 
 
 def one_of(name: str, value: _Value, options: Sequence[object]) -> _Value:
@@ -54,7 +56,7 @@ def category_named(name: str) -> str:
 def carried(run: Run, column: str | None) -> str | None:
     """A carried column that photos can be grouped by, under its name in the manifest."""
     usable = {field.name for field in run.carried if not pa.types.is_nested(field.type)}
-    column = {ours: theirs for theirs, ours in carried_names(run.carried).items()}.get(column or "", column)
+    column = {ours: theirs for theirs, ours in run.header.carried_names.items()}.get(column or "", column)
     if column is not None and column not in usable:
         remedy = f"It has {', '.join(sorted(usable))}." if usable else "Match from a manifest that has it."
         raise UsageError(f"The run carries no column {column!r} to group by. {remedy}")

@@ -11,6 +11,7 @@ from dollhouse.errors import BadPairError
 from dollhouse.outdoor.checkerboard import board_corners, fit_rig
 from dollhouse.outdoor.pairs import paired, second_view
 from dollhouse.photos.decoding import decode
+from dollhouse.photos.reading import read_photo
 from dollhouse.photos.sources import Sources
 
 _AREA = 3_000_000
@@ -40,11 +41,13 @@ def calibrate_stereo(
     within("--square, in metres,", square, 0.001, 0.5)
     within("Each side of --board", min(board), 3, np.inf)
     folder, name = output_file(out, (".yml", ".yaml", ".xml", ".json"))
-    lefts = list(Sources([left]))
+    lefts = Sources([left]).entries()
     sizes, found = set[tuple[int, int]](), []
-    for own, other in zip(lefts, paired(lefts, list(Sources([right]))) if right else [None] * len(lefts), strict=True):
-        content = own.read()
-        if (second := other.read() if other else second_view(content, own.path)) is None:
+    for own, other in zip(
+        lefts, paired(lefts, Sources([right]).entries()) if right else [None] * len(lefts), strict=True
+    ):
+        content = read_photo(own)
+        if (second := read_photo(other) if other else second_view(content, own.path)) is None:
             raise BadPairError(f"{own.path} holds one view only. Give the right photos with --right.")
         photos = [decode(data, _AREA) for data in (content, second)]
         if len(sizes := sizes | {(photo.width, photo.height) for photo in photos}) > 1:

@@ -1,19 +1,22 @@
 """Measuring a run against labelled photos."""
 
 import json
+from collections import defaultdict
 from pathlib import Path, PurePosixPath
 
 import numpy as np
 
 from dollhouse.drawing.plots import line_plot
 from dollhouse.errors import UsageError
-from dollhouse.files import OUTPUT_MARKER, Folder
+from dollhouse.files import OUTPUT_MARKER, Folder, absolute
 from dollhouse.learning import measures, space_measures
 from dollhouse.learning.measures import Figures
 from dollhouse.learning.truth import Truth, read_truth
+from dollhouse.photos.entries import content_hash
 from dollhouse.scene.furnished import Scene
 from dollhouse.store.results import Row
 from dollhouse.store.run import Run
+from dollhouse.urls import file_name
 
 _PLOTTED = ("rotation_deg", "focal_error", "derived_layout_error", "wall_error_m", "depth_abs_rel", "furniture_overlap")
 
@@ -29,7 +32,7 @@ def evaluate(run: str | Path, truth: str | Path) -> Figures:
 
         return evaluate_popups(folder, Path(truth))
     opened, truths = Run.open(run), {item.name: item for item in read_truth(Path(truth))}
-    rows = {name: row for row in opened.rows() if (name := PurePosixPath(row["path"]).stem) in truths}
+    rows = _paired(opened, truths)
     fitted = {name: row for name, row in rows.items() if row["status"] == "ok"}
     if not fitted:
         raise UsageError(f"No matched photo of {run} is named in {truth}/index.json. Match {truth}/photos first.")
@@ -45,6 +48,22 @@ def evaluate(run: str | Path, truth: str | Path) -> Figures:
     for name, content in (files | _plots(list(photos.values()), summary)).items():
         opened.folder.write(f"evaluation/{name}", content)
     return summary
+
+
+def _paired(run: Run, truths: dict[str, Truth]) -> dict[str, Row]:
+    """Each labelled photo's row. Of several with its name, the one with its very bytes."""
+    namesakes = defaultdict(list)
+    for row in run.rows():
+        if (name := PurePosixPath(file_name(row["path"])).stem) in truths:
+            namesakes[name].append(row)
+    for name, rows in namesakes.items():
+        if len({row["digest"] for row in rows}) > 1:
+            photo = truths[name].photo
+            content = content_hash(photo.read_bytes())
+            namesakes[name] = [row for row in rows if row["content_hash"] == content or row["path"] == absolute(photo)]
+            if not namesakes[name]:
+                raise UsageError(f"{len(rows)} photos of the run are called {name}. Match the labelled photos alone.")
+    return {name: rows[0] for name, rows in namesakes.items()}
 
 
 def _figures(row: Row, scene: Scene, truth: Truth) -> Figures:

@@ -15,18 +15,21 @@ import pyarrow.compute as pc
 from dollhouse.commands.arguments import Progress, listed, no_progress, one_of, output_folder, within
 from dollhouse.cues.cues import RECORD, Cues
 from dollhouse.dataflow.pool import Pool
+from dollhouse.drawing.backdrop import matched_files
 from dollhouse.drawing.coco import annotations, coco_file
 from dollhouse.drawing.detail import detailed
+from dollhouse.drawing.ledger import AGREEMENT_FILE, Written, read_ledger, replace_ledger
 from dollhouse.drawing.maps import agreement_mask, encode
 from dollhouse.drawing.scene_files import scene_files
-from dollhouse.files import SCRATCH, Folder
-from dollhouse.photos.entries import Entry, distinct_folders
+from dollhouse.files import SCRATCH, Folder, short_hash
+from dollhouse.photos.entries import Entry
+from dollhouse.photos.folder_names import distinct_folders
 from dollhouse.render.choice import RendererName, drawer
 from dollhouse.render.records import MOST_PIECES
 from dollhouse.store.cue_store import SHARD_CAPACITY
 from dollhouse.store.manifest import Manifest
 from dollhouse.store.run import Run
-from dollhouse.store.selection import named, overview, require_rooms
+from dollhouse.store.selection import as_matched, named, overview, require_rooms
 
 Format = Literal["scenes", "coco"]
 
@@ -49,6 +52,8 @@ class Exported:
     scenes: int
     without_photo: int
     """Scenes whose photo has gone or changed since matching: their overlays are drawn on grey."""
+    removed: int
+    """Scenes of an earlier export into the same folder that no longer qualify."""
 
 
 def export(
@@ -70,15 +75,16 @@ def export(
     within("--min-confidence", min_confidence, 0, 1)
     one_of("--format", format, get_args(Format))
     opened = Run.open(run)
-    table = overview(opened, ["id", "path", "name", "status", "reason", "confidence", "width", "height"])
-    table = table.append_column(
-        "folder", pa.array(distinct_folders(table["name"].to_pylist(), table["id"].to_pylist()), "string")
-    )
+    photos_of_run = _overview(opened)
+    table = photos_of_run
     if names := listed(photos):
         require_rooms(table := table.take(sorted(set(named(table, names)))))
-    table = table.filter((pc.field("status") == "ok") & (pc.field("confidence") >= min_confidence))
+    table = _rooms(table, min_confidence)
     small = (pc.sum(pc.multiply(table["width"].cast("int64"), table["height"])).as_py() or 0) < _FEW_PIXELS
     folder, done, missing = output_folder(out, "export"), 0, 0
+    earlier = read_ledger(folder)
+    staying = _still_true(earlier, photos_of_run, format, min_confidence if names and format == "scenes" else None)
+    removed = replace_ledger(folder, earlier, staying | _written(table, format))
     listing = coco_file(folder, table) if format == "coco" else nullcontext(lambda line: None)
     with Pool(workers, scheduler) as pool, listing as annotate:
         write = partial(_write, opened.folder.location, folder, format, renderer)
@@ -89,13 +95,42 @@ def export(
             done, missing = done + len(task), missing + lost
             progress(done, len(table))
     folder.remove(SCRATCH)
-    return Exported(folder.location, done, missing)
+    return Exported(folder.location, done, missing, removed)
+
+
+def _overview(run: Run) -> pa.Table:
+    """Each photo's facts, with its `folder` and the `state` of its room."""
+    shown = ["id", "path", "digest", "confidence"]
+    table = overview(run, [*shown, "name", "status", "reason", "width", "height"])
+    folders = distinct_folders(table["name"].to_pylist(), table["id"].to_pylist())
+    identity = short_hash(json.dumps(run.header.identity, sort_keys=True).encode())
+    facts = zip(*(table[name].to_pylist() for name in shown), strict=True)
+    states = [short_hash(repr((identity, row)).encode()) for row in facts]
+    return table.append_column("folder", pa.array(folders, "string")).append_column("state", pa.array(states, "string"))
+
+
+def _rooms(photos: pa.Table, min_confidence: float) -> pa.Table:
+    return photos.filter((pc.field("status") == "ok") & (pc.field("confidence") >= min_confidence))
+
+
+def _written(photos: pa.Table, format: str) -> set[Written]:
+    return set(map(partial(Written, format), photos["folder"].to_pylist(), photos["state"].to_pylist()))
+
+
+def _still_true(earlier: set[Written], photos: pa.Table, format: Format, adding_from: float | None) -> set[Written]:
+    """What this export leaves in place: the other format and, if it adds named photos, scenes of that confidence."""
+    other = "coco" if format == "scenes" else "scenes"
+    theirs = {item for item in earlier if item.format == other}
+    staying = theirs & _written(_rooms(photos, 0), other) if theirs else set()
+    if other == "coco" and staying != theirs:  # one file lists them all
+        staying = set()
+    return staying if adding_from is None else staying | earlier & _written(_rooms(photos, adding_from), format)
 
 
 def _tasks(run: Run, table: pa.Table) -> Iterator[list[_Photo]]:
     wanted = dict(zip(table["id"].to_pylist(), zip(table["folder"].to_pylist(), itertools.count(1)), strict=True))
     for shard, entries in Manifest(run).shards(set(table["shard"].to_pylist())):
-        placed = enumerate(entries, shard * SHARD_CAPACITY)
+        placed = as_matched(run, shard, entries)
         chosen = (_Photo(slot, entry, *wanted[entry.id]) for slot, entry in placed if entry.id in wanted)
         while batch := list(itertools.islice(chosen, _PHOTOS_PER_TASK)):
             yield batch
@@ -107,16 +142,18 @@ def _write(
     """How many photos were missing, and the COCO annotations."""
     run, missing, lines = Run.open(location), 0, []
     rows = {row["id"]: row for row in run.results(task[0].slot // SHARD_CAPACITY).to_pylist()}
+    photos = matched_files([photo.entry for photo in task])
     for slot, entry, name, number in task:
         scene, files = run.scene(row := rows[entry.id]), {}
-        if (record := run.cues.read(slot, entry.content or "", RECORD)) is not None:
-            files["agreement.png"] = encode(agreement_mask(scene, Cues(record)), ".png")
+        if (record := run.cues.read(slot, entry.content, RECORD)) is not None:
+            files[AGREEMENT_FILE] = encode(agreement_mask(scene, Cues(record)), ".png")
         if format == "coco":
             for count, annotation in enumerate(annotations(detailed(scene)), number * MOST_PIECES):
                 lines.append(json.dumps({"id": count, "image_id": number, "score": row["confidence"]} | annotation))
         else:
-            more, found = scene_files(row, scene, entry, drawer(renderer))
-            files, missing = files | more, missing + (not found)
+            photo = next(photos)
+            files |= scene_files(row, scene, photo, drawer(renderer))
+            missing += photo is None
         for file, content in files.items():
             out.write(f"{name}/{file}", content)
     return missing, lines

@@ -16,7 +16,7 @@ from dollhouse.drawing.maps import encode
 from dollhouse.drawing.tracing import mitsuba
 from dollhouse.errors import DollhouseError, UnusableModelError, UsageError
 from dollhouse.files import Folder, absolute
-from dollhouse.photos.decoding import MOST_JPEG_PIXELS
+from dollhouse.photos.limits import MOST_JPEG_PIXELS
 from dollhouse.scene.arrays import Vector
 from dollhouse.scene.furnished import Placement
 from dollhouse.space.placing import Placer
@@ -54,8 +54,8 @@ def insert(
     room = StoredRoom.open(run, photo)
     (folder, name, suffix), stock = picture_file(out, room.row["path"]), room.catalog(catalog)
     mitsuba()
-    pixels, found = backdrop(room.entry, room.scene, MOST_JPEG_PIXELS)
-    if not found:
+    pixels = backdrop(room.file, room.scene, MOST_JPEG_PIXELS)
+    if not room.file:
         raise DollhouseError(
             f"{room.row['path']} has moved or changed since it was matched. Put it back, or match it again."
         )

@@ -1,15 +1,17 @@
 """Matching a collection of photos into a run."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+import itertools
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from dollhouse.batch.engines import client_engine
+from dollhouse.batch.engines import client_engine, keep_layouts
 from dollhouse.batch.isolation import isolated, unwatched, watched
 from dollhouse.batch.job import Job
-from dollhouse.batch.shard import update_shard
-from dollhouse.commands.arguments import Progress, checked_settings, listed, located, no_progress
+from dollhouse.batch.shard import Report, update_shard
+from dollhouse.commands.arguments import Progress, checked_settings, listed, located, no_progress, within
 from dollhouse.commands.status import Status, status_of
 from dollhouse.cues.cues import RECORD
 from dollhouse.cues.devices import DeviceName
@@ -19,12 +21,20 @@ from dollhouse.dataflow.pool import Pool
 from dollhouse.dataflow.spreading import ClusterRenderer
 from dollhouse.files import absolute
 from dollhouse.matching.settings import PresetName
-from dollhouse.photos.entries import survey
+from dollhouse.photos.entries import Entry
 from dollhouse.photos.sources import Sources
+from dollhouse.photos.surveying import Sighting, survey
 from dollhouse.render.choice import RendererName
+from dollhouse.store.claiming import claim
 from dollhouse.store.manifest import Manifest
-from dollhouse.store.planning import Plan
+from dollhouse.store.planning import Plan, Shard
+from dollhouse.store.receipts import take_receipts
 from dollhouse.store.run import Run
+from dollhouse.store.updating import Findings, Update
+
+_SURVEYED_AT_ONCE = 1024
+_MOST_CONNECTIONS = 64  # of all workers to one web host, unless the user allows more
+_MOST_PASSES = 4
 
 
 @dataclass(frozen=True)
@@ -34,12 +44,17 @@ class Summary(Status):
     matched: int
     backends: list[str]
     """The renderers and networks that the workers used."""
+    moved: int
+    """Photos that were found in a new place, and keep their rows."""
+    missing: int
+    """Listed photos that were read once, but cannot be now. They keep their rows too."""
 
 
 def match(
     sources: str | Path | Iterable[str | Path],
     out: str | Path,
     *,
+    path_column: str | None = None,
     catalog: str | Path | None = None,
     preset: PresetName = "default",
     cues_from: str | Path | None = None,
@@ -53,53 +68,86 @@ def match(
     workers: int | None = None,
     scheduler: str | None = None,
     photo_timeout: float = Job.photo_timeout,
+    connections: int | None = None,
     progress: Progress = no_progress,
 ) -> Summary:
     """Fit a furnished room to every photo, into the run `out`. Called again, it does only what is missing."""
     settings = checked_settings(
         preset=preset, focal_px=focal_px, exhaustive=exhaustive, refine=refine, layout_only=layout_only
     )
-    job = Job(
-        absolute(out),
-        settings,
-        located(catalog),
-        located(cues_from),
-        located(layouts_from),
-        renderer,
-        device,
-        photo_timeout,
-    )
-    pool, photos = Pool(workers, scheduler), Sources(listed(sources))
-    identity = job.identity(client_engine(job))
-    with Run.claim(out, identity, job.catalog, photos.carried()) as run, pool:
+    if connections is not None:
+        within("--connections", connections, 1, math.inf)
+    lender = _lender(located(cues_from), absolute(out))
+    job = Job(absolute(out), settings, located(catalog), lender, located(layouts_from), renderer, device, photo_timeout)
+    pool, photos, engine = Pool(workers, scheduler), Sources(listed(sources), path_column), client_engine(job)
+    # The run's cues may be borrowed ones. That matters only when more are borrowed.
+    with claim(out, job.identity(engine), job.catalog, unchecked=set() if lender else {"cues"}) as run, pool:
+        keep_layouts(run, engine)
+        job = replace(job, connections=_connections_per_worker(connections, pool.size))
         manifest = Manifest(run)
-        surveying = partial(pool.map, survey, ordered=True, few=2)
-        manifest.update(photos, lambda batches: (result for _, result in surveying(batches)), pool.size)
-        plan = Plan(run, manifest, Run.open(job.cues_from) if job.cues_from else None)
-        matched, backends = _carry_out(plan, job, run, pool, progress) if plan.pending else (0, set())
-        return Summary(**vars(status_of(run, plan.photos)), matched=matched, backends=sorted(backends))
+        findings = _take_in(photos, manifest, job, pool)
+        plan, reports = _carry_out(manifest, job, pool, progress)
+        backends = sorted({backend for report in reports for backend in report.backends})
+        matched = sum(report.matched for report in reports)
+        return Summary(**vars(status_of(run, plan)), matched=matched, backends=backends, **vars(findings))
 
 
-def _carry_out(plan: Plan, job: Job, run: Run, pool: Pool, progress: Progress) -> tuple[int, set[str]]:
+def _lender(cues_from: str | None, out: str) -> str | None:
+    """A run that has been started goes on without a source of cues that is gone."""
+    return None if cues_from and not Run.is_at(cues_from) and Run.is_at(out) else cues_from
+
+
+def _connections_per_worker(total: int | None, workers: int) -> int:
+    return max((total or min(Job.connections * workers, _MOST_CONNECTIONS)) // workers, 1)
+
+
+def _take_in(photos: Sources, manifest: Manifest, job: Job, pool: Pool) -> Findings:
+    """Bring the manifest up to date with the sources."""
+
+    def surveyed(sightings: Iterable[Sighting]) -> Iterator[Entry]:
+        stream = iter(sightings)
+        batches = iter(lambda: list(itertools.islice(stream, _SURVEYED_AT_ONCE)), [])
+        for _, entries in pool.map(partial(survey, limits=job.web_limits), batches, ordered=True, few=2):
+            yield from entries
+
+    take_receipts(manifest)
+    was_finished = len(manifest.run.done()) == manifest.shard_count  # resuming should not ask a million times first
+    findings = Findings()
+    for entries in photos.listings():
+        Update(manifest, photos.columns, surveyed, pool.size, ask_servers=was_finished).take(entries, findings)
+    manifest.run.align_results()
+    return findings
+
+
+def _carry_out(manifest: Manifest, job: Job, pool: Pool, progress: Progress) -> tuple[Plan, list[Report]]:
+    """The first pass matches. Later ones fill in duplicates, some of which are known only once they are downloaded."""
+    lender = Run.open(job.cues_from) if job.cues_from else None
+    plan, reports = Plan(manifest, lender), list[Report]()
+    if not plan.pending:
+        return plan, reports
     if plan.needs_network:
         model = prepared_model(trained_file(CUES_FILE))
         if pool.scheduler:
             pool.supply([model.with_suffix(".npy"), model])
-    run.cues.reserve(plan.shard_count, RECORD)
-    on_worker, rescue = (partial(update_shard, job, matching) for matching in (watched, isolated))
-    done, matched, backends = 0, 0, set()
-    progress(0, plan.pending_photos)
-    for second_pass in (False, True):
-        shards = plan.shards(second_pass)
-        if job.settings.exhaustive and pool.scheduler and 2 * plan.pending_photos <= pool.size:
-            here = partial(update_shard, job, partial(unwatched, renderer=ClusterRenderer(pool, job)))
-            results = ((shard, here(shard)) for shard in shards)
-        elif plan.photos == 1 and not pool.scheduler:
-            results = ((shard, update_shard(job, unwatched, shard)) for shard in shards)
-        else:
-            results = (pair for pair in pool.map(on_worker, shards, if_killed=rescue))
-        for shard, report in results:
-            done, matched = done + len(shard.entries) * (not second_pass), matched + report.matched
-            backends |= report.backends
-            progress(done, plan.pending_photos)
-    return matched, backends
+    manifest.run.cues.reserve(plan.shard_count, RECORD)
+    done, total = 0, plan.pending_photos
+    progress(done, total)
+    for _ in range(_MOST_PASSES):
+        for shard, report in _updated(plan, job, pool):
+            reports.append(report)
+            done += len(shard.entries) if shard.first_pass else 0
+            progress(done, total)
+        take_receipts(manifest)
+        if not (plan := Plan(manifest, lender, first_pass=False)).pending:
+            break
+    return plan, reports
+
+
+def _updated(plan: Plan, job: Job, pool: Pool) -> Iterator[tuple[Shard, Report]]:
+    """Each pending shard with its report, from wherever it is best done."""
+    if job.settings.exhaustive and pool.scheduler and 2 * plan.pending_photos <= pool.size:
+        spread = partial(unwatched, renderer=ClusterRenderer(pool, job))
+        return ((shard, update_shard(job, spread, shard)) for shard in plan.shards())
+    if plan.photos == 1 and not pool.scheduler:
+        return ((shard, update_shard(job, unwatched, shard)) for shard in plan.shards())
+    return pool.map(partial(update_shard, job, watched), plan.shards(), if_killed=partial(update_shard, job, isolated))

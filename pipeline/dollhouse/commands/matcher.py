@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from dollhouse.batch.engines import client_engine
 from dollhouse.batch.job import Job
 from dollhouse.commands.arguments import checked_settings, located
@@ -13,7 +15,7 @@ from dollhouse.cues.supplied import with_supplied
 from dollhouse.drawing.pictured import PicturedMatch
 from dollhouse.matching.buffer_features import Feature
 from dollhouse.matching.settings import PresetName
-from dollhouse.photos.decoding import open_photo
+from dollhouse.photos.decoding import PhotoInput, open_photo
 from dollhouse.render.choice import RendererName
 from dollhouse.scene.arrays import Array
 from dollhouse.viewpoint.calibration import propose_cameras
@@ -43,20 +45,22 @@ class Matcher:
         engine = client_engine(job)
         self._engine = replace(engine, models=engine.models.with_features(features or {}))
 
-    def cues(self, photo: str | Path | Array) -> Cues:
-        """What the network and the line detector find in a file, or in an RGB array."""
+    def cues(self, photo: PhotoInput) -> Cues:
+        """What the network and the line detector find in a photo."""
         return self._engine.cues([self._engine.prepare(open_photo(photo))])[0]
 
     def match(
         self,
-        photo: str | Path | Array | Cues,
+        photo: PhotoInput | Cues,
         *,
         focal_px: float | None = None,
         depth: Array | None = None,
         normals: Array | None = None,
         labels: Array | None = None,
     ) -> PicturedMatch:
-        """Fit a furnished room. Raises `UnreadablePhotoError` or `NoRoomError`.
+        """Fit a furnished room to a path, a file's bytes, an open file, a PIL image or an RGB array.
+
+        Raises `UnreadablePhotoError` or `NoRoomError`.
 
         Maps of any size that span the photo replace the network's: `depth` in metres, `normals` as (rows, columns, 3)
         in the camera frame, `labels` as `Surface` values. Where they hold NaN, 0 or 255, the network's stay.
@@ -66,8 +70,9 @@ class Matcher:
             decoded, cues = None, photo
         else:
             (cues,) = self._engine.cues([self._engine.prepare(decoded := open_photo(photo))])
+        self._engine.admit(cues, focal_px)
         cues = with_supplied(cues, normals=normals, labels=labels)
         if depth is not None:
             focal_px = propose_cameras(cues, focal_px)[0].focal_px  # metres hold under one lens only
-            cues = with_supplied(cues, depth=depth * cues.span / focal_px)
-        return PicturedMatch.of(self._engine.match(cues, focal_px), decoded)
+            cues = with_supplied(cues, depth=np.asarray(depth, float) * cues.span / focal_px)
+        return PicturedMatch.of(self._engine.fit(cues, focal_px), decoded)

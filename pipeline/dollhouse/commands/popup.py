@@ -11,7 +11,7 @@ from dollhouse.dataflow.pool import Pool
 from dollhouse.files import SCRATCH
 from dollhouse.outdoor.pairs import PopupJob, Shot, paired
 from dollhouse.outdoor.rig import Calibrations
-from dollhouse.photos.entries import distinct_folders
+from dollhouse.photos.folder_names import distinct_folders
 from dollhouse.photos.sources import Sources
 
 _FEW_PHOTOS = 5
@@ -45,8 +45,8 @@ def popup(
     """
     within("--camera-height, in metres,", camera_height, 0.05, 100)
     checked_settings(focal_px=focal_px)
-    pool, lefts = Pool(workers, scheduler), list(Sources(listed(sources)))
-    rights = paired(lefts, list(Sources([right]))) if right else [None] * len(lefts)
+    pool, lefts = Pool(workers, scheduler), Sources(listed(sources)).entries()
+    rights = paired(lefts, Sources([right]).entries()) if right else [None] * len(lefts)
     calibrations = Calibrations(str(calibration)) if calibration else None
     rigs = [calibrations.rigs_for(left.name) if calibrations else [] for left in lefts]
     names = distinct_folders([left.name for left in lefts], [left.id for left in lefts])

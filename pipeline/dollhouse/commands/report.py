@@ -10,14 +10,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dollhouse.commands.arguments import carried
+from dollhouse.commands.status import status_of
 from dollhouse.dataflow.pool import Pool
 from dollhouse.drawing.pages import fill
 from dollhouse.drawing.palette import COLOR_OF
 from dollhouse.drawing.report_cards import packed_mesh, write_cards
+from dollhouse.files import printable
 from dollhouse.scene.categories import CATEGORIES
 from dollhouse.space.finding import Query, first_copies, looked_up
 from dollhouse.space.index import Index, count_column
 from dollhouse.store.manifest import Manifest
+from dollhouse.store.planning import Plan
 from dollhouse.store.results import Row
 from dollhouse.store.run import Run
 from dollhouse.store.selection import entries_by_id
@@ -55,7 +58,12 @@ def report(
         "colors": COLOR_OF,
     }
     page = fill(
-        "report.html", run=str(opened.folder), data=data, group_by=group_by, fold=fold, **_statistics(opened, index)
+        "report.html",
+        run=printable(str(opened.folder)),
+        data=data,
+        group_by=group_by,
+        fold=fold,
+        **_statistics(opened, index),
     )
     opened.folder.write("report/index.html", page.encode())
     return (opened.folder / "report/index.html").local or f"{opened.folder}/report/index.html"
@@ -110,7 +118,7 @@ def _statistics(run: Run, index: Index) -> dict[str, Any]:
         )
     return {name: (+tally).most_common(_REASONS) for name, tally in tallies.items()} | {
         "counts": tallies["status"],
-        "pending": max(len(Manifest(run).index) - tallies["status"].total(), 0),
+        "pending": status_of(run, Plan(Manifest(run))).pending,
         "confidence": confidence.tolist(),
         "unfit": unfit,
     }

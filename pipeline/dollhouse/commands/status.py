@@ -5,7 +5,9 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
+from dollhouse.files import printable
 from dollhouse.store.manifest import Manifest
+from dollhouse.store.planning import Plan
 from dollhouse.store.run import Run
 
 _RECENT_SECONDS = 600  # the rate is that of the shards finished this recently
@@ -25,6 +27,8 @@ class Status:
     """Of processor time, by stage."""
     seconds_left: float | None
     """At the recent rate; None if the run is finished, has stalled, or has only just begun."""
+    kept: int
+    """Of those counted, the rows of photos that have changed since, and could not be matched anew."""
 
     @property
     def pending(self) -> int:
@@ -34,11 +38,12 @@ class Status:
 def status(run: str | Path) -> Status:
     """Progress, reasons and timings. It works while the run is being matched."""
     opened = Run.open(run)
-    return status_of(opened, len(Manifest(opened).index))
+    return status_of(opened, Plan(Manifest(opened)))
 
 
-def status_of(run: Run, photos: int) -> Status:
-    records = sorted(run.done().values(), key=lambda record: record.finished_at)
+def status_of(run: Run, plan: Plan) -> Status:
+    photos = plan.photos
+    records = sorted(plan.done.values(), key=lambda record: record.finished_at)
     counts, reasons, seconds = Counter[str](), Counter[str](), Counter[str]()
     for record in records:
         counts.update(record.counts)
@@ -52,4 +57,5 @@ def status_of(run: Run, photos: int) -> Status:
         left = pending * elapsed / sum(sum(record.counts.values()) for record in recent[1:])
     per_photo = {stage: total / max(matched, 1) for stage, total in seconds.items()}
     tally = counts["ok"], counts["rejected"], counts["failed"]
-    return Status(str(run.folder), photos, *tally, dict(reasons.most_common()), per_photo, left)
+    kept = sum(record.kept for record in records)
+    return Status(printable(str(run.folder)), photos, *tally, dict(reasons.most_common()), per_photo, left, kept)

@@ -7,6 +7,7 @@ from typing import Self
 
 from dollhouse.catalog.catalog import Catalog, built_in_catalog
 from dollhouse.cues.cues import RECORD, Cues
+from dollhouse.drawing.backdrop import matched_files
 from dollhouse.errors import UsageError
 from dollhouse.files import Folder
 from dollhouse.photos.entries import Entry
@@ -40,8 +41,13 @@ class StoredRoom:
 
     @cached_property
     def cues(self) -> Cues | None:
-        record = self.run.cues.read(self.slot, self.entry.content or "", RECORD)
+        record = self.run.cues.read(self.slot, self.entry.content, RECORD)
         return None if record is None else Cues(record)
+
+    @cached_property
+    def file(self) -> bytes | None:
+        """The photo's bytes, unless it has gone or changed."""
+        return next(matched_files([self.entry]))
 
     def catalog(self, other: str | Path | None) -> Catalog:
         """The run's, unless another is named."""

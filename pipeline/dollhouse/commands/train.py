@@ -84,7 +84,7 @@ def train_ranker(truth: str | Path, out: str | Path) -> Figures:
 def train_gate(truth: str | Path, outdoors: Iterable[str | Path], out: str | Path, *, count: int = 120) -> Figures:
     """Train the rejection of what is not a room, on pictures made from the labelled rooms and from outdoor photos."""
     rooms = [item.photo for item in read_truth(Path(truth))]
-    streets = [Path(entry.path) for entry in Sources(outdoors)]
+    streets = [Path(entry.path) for entry in Sources(outdoors).entries()]
     gate, figures = gate_training.fit_gate(*gate_training.make_examples(rooms, streets, count, _cue_reader()))
     _write(Path(out) / GATE_FILE, save(vars(gate)))
     return figures

@@ -10,6 +10,7 @@ from scipy.special import softmax
 
 from dollhouse.cues import architecture as net
 from dollhouse.cues.lines import MOST_LINES
+from dollhouse.photos.lenses import believed_exif
 from dollhouse.scene.arrays import Array, sampled
 from dollhouse.scene.categories import FURNITURE, ROOM_TYPES, SHELL, Surface
 
@@ -164,7 +165,7 @@ class Cues:
 
     @property
     def exif_focal_px(self) -> float | None:
-        return float(self.record["exif_focal_px"]) or None
+        return believed_exif(float(self.record["exif_focal_px"]), self.photo_size)
 
     @property
     def seed(self) -> int:

@@ -1,7 +1,6 @@
 """From photos to their cues."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple, Protocol
 
 import cv2
@@ -12,7 +11,7 @@ from dollhouse.cues.cues import Cues
 from dollhouse.cues.lines import MOST_LINES, detect_lines
 from dollhouse.cues.sketch import self_similar_lines
 from dollhouse.photos.borders import content_box
-from dollhouse.photos.decoding import Photo, open_photo
+from dollhouse.photos.decoding import Photo, PhotoInput, open_photo
 from dollhouse.scene.arrays import Array
 
 
@@ -52,7 +51,7 @@ def prepare(photo: Photo, patches: int, sketch_lines: bool = False, trim: bool =
     return Prepared(picture, guide, lines, size, content, photo.exif_focal_px)
 
 
-def cues_of(photo: str | Path | Array, network: Network, patches: int, sketch_lines: bool = False) -> Cues:
+def cues_of(photo: PhotoInput, network: Network, patches: int, sketch_lines: bool = False) -> Cues:
     """For one file or array."""
     return complete([prepare(open_photo(photo), patches, sketch_lines)], network)[0]
 

@@ -1,6 +1,5 @@
 """The cue network on ONNX Runtime, in int8 on one core."""
 
-import os
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -10,16 +9,17 @@ import onnxruntime
 from filelock import FileLock
 
 from dollhouse.cues import architecture as net
-from dollhouse.cues.weights import MODELS_VARIABLE, REVISION, backbone_file, file_digest, read_weights
+from dollhouse.cues.weights import backbone_digest, backbone_file, file_digest, read_weights
 from dollhouse.files import cache_folder, replacing, short_hash
 from dollhouse.scene.arrays import Array
+
+onnxruntime.disable_telemetry_events()  # for a program that imported it before Dollhouse
 
 
 def prepared_model(trained: Path) -> Path:
     """The quantised model for these trained weights, built on first use; its position table lies beside it."""
     code = [file_digest(Path(__file__).with_name(name)) for name in ("architecture.py", "graph.py")]
-    backbone = file_digest(backbone_file()) if os.environ.get(MODELS_VARIABLE) else REVISION
-    key = short_hash(" ".join([backbone, file_digest(trained), *code]).encode())
+    key = short_hash(" ".join([backbone_digest(), file_digest(trained), *code]).encode())
     path = cache_folder() / f"cues-{key}.onnx"
     if not path.is_file():
         from dollhouse.cues.graph import assemble  # onnx is slow to import, and needed only here

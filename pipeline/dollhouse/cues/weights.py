@@ -12,6 +12,8 @@ from dollhouse.scene.arrays import Array
 
 BACKBONE = "facebook/dinov2-small"
 REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
+PUBLISHED_DIGEST = "ae1e99fcefd534ed978c"
+"""`file_digest` of that revision's weights, so that a run can be identified without them."""
 BACKBONE_FILE = "model.safetensors"
 MODELS_VARIABLE = "DOLLHOUSE_MODELS"
 CUES_FILE = "cues.safetensors"
@@ -34,6 +36,14 @@ def backbone_file() -> Path:
         return Path(hf_hub_download(BACKBONE, BACKBONE_FILE, revision=REVISION))
     except Exception as error:  # the hub passes on its HTTP library's errors, which differ between its versions
         raise DollhouseError(f"The weights of {BACKBONE} could not be downloaded. {_HOW_TO_SUPPLY}") from error
+
+
+def backbone_digest() -> str:
+    """A short hash of the backbone's weights."""
+    folder = os.environ.get(MODELS_VARIABLE)
+    if folder and (path := Path(folder) / BACKBONE_FILE).is_file():
+        return file_digest(path)
+    return PUBLISHED_DIGEST
 
 
 def trained_file(name: str) -> Path:

@@ -12,7 +12,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from dollhouse.errors import DollhouseError, UsageError, is_storage_error, storage_failure
+from dollhouse.errors import NO_SPACE, DollhouseError, UsageError, is_storage_error, storage_failure
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -23,7 +23,7 @@ Result = TypeVar("Result")
 _LOCAL_WINDOW = 4  # tasks in flight per local worker
 _REMOTE_WINDOW = 2048  # enough pending work for an autoscaler to see
 _PAUSES = (1, 3, 10)  # seconds before each further try of a task whose storage failed
-_LASTING = {errno.ENOSPC, errno.EDQUOT, errno.EACCES, errno.EROFS, errno.EFBIG}
+_LASTING = {*NO_SPACE, errno.EACCES, errno.EROFS, errno.ENAMETOOLONG}
 
 
 class Pool(ExitStack):
@@ -84,9 +84,11 @@ class Pool(ExitStack):
         window = _REMOTE_WINDOW if self.scheduler and not ordered else _LOCAL_WINDOW * self.size
         queue: Any = deque() if ordered else as_completed(loop=self.client.loop)
         flying: dict[str, Item] = {}
+        priorities = itertools.count(0, -1)
 
         def submit(task: Callable[[Item], Result], item: Item, first: bool = False) -> None:
-            future = self.client.submit(_Patient(task, item), pure=False)
+            # In the order given: the small shards at the end of a run let the workers finish together.
+            future = self.client.submit(_Patient(task, item), pure=False, priority=next(priorities))
             flying[future.key] = item
             (queue.add if not ordered else queue.appendleft if first else queue.append)(future)
 

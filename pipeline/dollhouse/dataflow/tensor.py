@@ -27,6 +27,7 @@ from dollhouse.render.evidence import weigh
 from dollhouse.render.planes import COARSE_GRID
 from dollhouse.render.records import pack_views
 from dollhouse.store.run import Run
+from dollhouse.store.version_1 import IMPLIED_IDENTITY
 
 _VIEWPOINTS_PER_BLOCK = 10
 _DTYPE = np.dtype(np.float16)  # three digits, against noise in the second
@@ -81,6 +82,8 @@ class Tensor:
 
     def _create(self, shape: tuple[int, ...], shards: tuple[int, ...], entries: list[Entry]) -> None:
         identity = self.job.identity(client_engine(self.job))
+        # What an older run does not state is left out, so that its scores can still be resumed.
+        identity = {key: value for key, value in identity.items() if IMPLIED_IDENTITY.get(key, ...) != value}
         facts = [identity, self.viewpoints, self.features, [(entry.content, entry.focal_px) for entry in entries]]
         fingerprint = short_hash(json.dumps(facts).encode())
         if self.folder.read("zarr.json"):
@@ -109,7 +112,7 @@ class Tensor:
 
 def _fill_block(tensor: Tensor, task: _Task) -> None:
     (photo, first_view, first), engine = task.corner, client_engine(tensor.job)
-    record = Run.open(tensor.job.run).cues.read(task.slot, task.entry.content or "", RECORD)
+    record = Run.open(tensor.job.run).cues.read(task.slot, task.entry.content, RECORD)
     if record is None:
         raise DollhouseError(f"The run has no cues for {task.entry.path}. Finish it with `dollhouse match`.")
     cues = Cues(record)

@@ -19,6 +19,8 @@ from dollhouse.scene.categories import CATEGORIES
 from dollhouse.scene.furnished import Scene
 from dollhouse.scene.room import FACES
 
+COCO_FILE = "annotations.json"
+
 _CATEGORIES = [{"id": number, "name": name, "supercategory": "furniture"} for number, name in enumerate(CATEGORIES, 1)]
 
 _MOST_PIXELS = 4_000_000  # masks of larger photos are drawn at this size, and enlarged
@@ -29,7 +31,7 @@ _BOX_GRID = (256, 192)
 def coco_file(folder: Folder, photos: pa.Table) -> Iterator[Callable[[str], object]]:
     """Write `annotations.json` as it comes: the photos, numbered from 1, then each annotation given to the callback."""
     header = {"info": {"description": "Furniture fitted by Dollhouse: model-labelled"}, "categories": _CATEGORIES}
-    with folder.writing("annotations.json") as file:
+    with folder.writing(COCO_FILE) as file:
         file.write(f'{json.dumps(header)[:-1]}, "licenses": [], "images": ['.encode())
         for number, row in enumerate((row for batch in photos.to_batches() for row in batch.to_pylist()), 1):
             image = {"id": number, "file_name": row["path"], "photo": row["id"]}

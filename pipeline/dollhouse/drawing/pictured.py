@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Self
 
-from dollhouse.drawing.backdrop import blank
+from dollhouse.drawing.backdrop import backdrop
 from dollhouse.drawing.floor_plan import floor_plan
 from dollhouse.drawing.maps import encode
 from dollhouse.drawing.overlay import overlay
@@ -24,7 +24,7 @@ class PicturedMatch(Match):
 
     def overlay(self) -> Array:
         """The room over the photo, as RGB."""
-        return overlay(self.scene, decode(self.jpeg).pixels if self.jpeg else blank(self.scene, WORKING_AREA))
+        return overlay(self.scene, decode(self.jpeg).pixels if self.jpeg else backdrop(None, self.scene, WORKING_AREA))
 
     def floor_plan(self) -> str:
         """As SVG."""

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from dollhouse.drawing.backdrop import backdrop
+from dollhouse.drawing.backdrop import backdrop, matched_files
 from dollhouse.drawing.detail import detailed
 from dollhouse.drawing.floor_plan import floor_plan
 from dollhouse.drawing.maps import draw_maps, encode, false_color
@@ -24,9 +24,9 @@ def write_cards(location: str, task: tuple[int, list[Entry]]) -> list[Row]:
     """Write the pictures of some of a shard's photos, named by id, into the run's report; return the page's data."""
     run, entries = Run.open(location), {entry.id: entry for entry in task[1]}
     rows = run.results(task[0]).filter(pc.field("id").isin(list(entries))).to_pylist()
-    for row in rows:
+    for row, file in zip(rows, matched_files([entries[row["id"]] for row in rows]), strict=True):
         scene = run.scene(row)
-        pixels, shown = backdrop(entries[row["id"]], scene, _AREA)[0], detailed(scene)
+        pixels, shown = backdrop(file, scene, _AREA), detailed(scene)
         maps = draw_maps(shown, *pixels.shape[1::-1])
         pictures = {
             "photo": pixels,

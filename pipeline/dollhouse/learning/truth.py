@@ -45,7 +45,6 @@ _SURFACE_OF_LABEL = np.array(
     [next((surface for surface, ids in NYU40.items() if label in ids), UNLABELLED) for label in range(256)], np.uint8
 )
 _ROOM_SYNONYMS = {"home_office": "office", "study": "office", "office_kitchen": "kitchen", "dinette": "dining_room"}
-_KINECT_VALID = (slice(45, 471), slice(41, 601))  # of a 640 x 480 photo; elsewhere its depth is filled in
 _HELD_OUT_OF = 6  # one scene in six
 
 
@@ -64,6 +63,8 @@ class Truth:
     scene: str
     fields: dict[str, Any] | None = None
     """The true scene as `scene.json` would give it, for a rendered room."""
+    valid: tuple[int, ...] | None = None
+    """Left, top, right and bottom of the part of the photo where depth was measured; None for all of it."""
 
     @property
     def held_out(self) -> bool:
@@ -90,9 +91,10 @@ class Truth:
         """Metres along z; NaN where unknown."""
         depth = self._required("depth").astype(np.float32) / 1000
         known: Array = np.ones(self.labels.shape, np.uint8)
-        if known.shape == (480, 640):
+        if self.valid:
+            left, top, right, bottom = self.valid
             known = np.zeros_like(known)
-            known[_KINECT_VALID] = 1
+            known[top:bottom, left:right] = 1
         return np.where((depth > 0) & (_resampled(known, depth) > 0), depth, np.nan)
 
     @cached_property
@@ -162,5 +164,13 @@ def read_truth(folder: Path) -> list[Truth]:
         axes = np.array(entry["axes"]) if entry.get("axes") else None
         room_type = room if room in ROOM_TYPES else "other"
         facts = np.array(entry["K"]), axes, room_type, entry.get("scene", name), entry.get("truth")
-        truths.append(Truth(folder, name, photos[name], *facts))
+        truths.append(Truth(folder, name, photos[name], *facts, valid=_valid(entry, name)))
     return truths
+
+
+def _valid(entry: dict[str, Any], name: str) -> tuple[int, ...] | None:
+    if (box := entry.get("valid")) is None:
+        return None
+    if np.shape(box) != (4,) or not (0 <= box[0] < box[2] and 0 <= box[1] < box[3]):
+        raise UsageError(f"index.json gives {name} a `valid` of {box}. Give its left, top, right and bottom in pixels.")
+    return tuple(map(round, box))

@@ -15,6 +15,7 @@ from dollhouse.matching.models import Models
 from dollhouse.matching.settings import PRESETS, MatchSettings
 from dollhouse.matching.stages import match_cues
 from dollhouse.photos.decoding import Photo
+from dollhouse.photos.lenses import check_focal
 from dollhouse.scene.furnished import Match
 
 _controller = cache(ThreadpoolController)
@@ -46,8 +47,15 @@ class Engine:
         return complete(prepared, self.network)
 
     def match(self, cues: Cues, focal_px: float | None = None) -> Match:
-        """Raises `NoRoomError` for what is not a room."""
+        self.admit(cues, focal_px)
+        return self.fit(cues, focal_px)
+
+    def admit(self, cues: Cues, focal_px: float | None) -> None:
+        """Raises `NoRoomError` for what is not a room, and `WrongLensError` for a lens that it cannot have."""
         self.models.gate.check(cues)
+        check_focal(focal_px or self.settings.focal_px, cues.photo_size)
+
+    def fit(self, cues: Cues, focal_px: float | None) -> Match:
         with _one_thread():
             return match_cues(cues, self.models, self.settings.with_focal(focal_px))
 

@@ -5,6 +5,9 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
+METHOD_VERSION = 1
+"""Part of a run's identity. It must be raised with any change to the code that gives a photo another room."""
+
 PresetName = Literal["fast", "default", "best"]
 
 

@@ -26,6 +26,8 @@ from dollhouse.outdoor.stereo import stereo_depth
 from dollhouse.outdoor.view import STEREO_AREA, View
 from dollhouse.photos.decoding import Photo, decode, reduced
 from dollhouse.photos.entries import Entry
+from dollhouse.photos.lenses import WrongLensError, check_focal
+from dollhouse.photos.reading import read_photo
 
 _SIDE = re.compile(r"left|right|(?<![a-z])[lr](?![a-z])|image_0?[23]", re.IGNORECASE)
 _MP_ENTRIES = 0xB002
@@ -82,7 +84,7 @@ class PopupJob:
         cv2.setNumThreads(1)
         try:
             files = self._files(shot)
-        except (UnreadablePhotoError, BadPairError, NoGroundError) as error:
+        except (UnreadablePhotoError, WrongLensError, BadPairError, NoGroundError) as error:
             return str(error)
         except (ArithmeticError, LookupError, ValueError, cv2.error, GEOSException) as error:
             return f"Dollhouse failed on it ({error!r}). Please report this photo."
@@ -91,10 +93,10 @@ class PopupJob:
         return None
 
     def _files(self, shot: Shot) -> dict[str, bytes]:
-        left = shot.left.read()
+        left = read_photo(shot.left)
         weights = trained_file(OUTDOOR_FILE)
         focal_px = shot.left.focal_px or self.focal_px
-        right = shot.right.read() if shot.right else second_view(left, shot.left.path)
+        right = read_photo(shot.right) if shot.right else second_view(left, shot.left.path)
         models = [file_digest(weights), file_digest(trained_file(CUES_FILE))]
         settings = [self.camera_height, focal_px, *models, *(rig.to_text(".yml") for rig in shot.rigs)]
         digest = short_hash(b"".join([left, right or b"", json.dumps(settings).encode()]))
@@ -111,6 +113,7 @@ class PopupJob:
 def _view(photo: Photo, right: bytes | None, rigs: list[Rig], focal_px: float | None) -> View:
     if min(photo.width, photo.height) < _SMALLEST:
         raise UnreadablePhotoError(f"The picture is under {_SMALLEST} pixels on a side. Give the original.")
+    check_focal(focal_px, (photo.width, photo.height))
     if rigs and right is None:
         raise BadPairError("A calibration is given, but no right photo. Add --right, or leave the calibration out.")
     left = reduced(photo, STEREO_AREA)

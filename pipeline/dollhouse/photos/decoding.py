@@ -2,16 +2,24 @@
 
 import io
 import math
+import os
+import threading
 import warnings
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import IO
 
 import cv2
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, JpegImagePlugin, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
-from dollhouse.errors import UnreadablePhotoError
+from dollhouse.errors import UnreadablePhotoError, UsageError
+from dollhouse.photos.colors import from_inks, in_srgb
+from dollhouse.photos.lenses import FILM_DIAGONAL_MM, believed_exif
+from dollhouse.photos.limits import MOST_JPEG_PIXELS, MOST_PIXELS, check_size
 from dollhouse.scene.arrays import Array
 
 register_heif_opener(thumbnails=False, decode_threads=1)
@@ -34,11 +42,11 @@ SUFFIXES = {
 WORKING_AREA = 640 * 480
 """Pixels kept for matching: line detection gains nothing from more."""
 
-MOST_JPEG_PIXELS = 260_000_000  # above the 200 megapixels of phones; a JPEG is decoded at reduced size
-MOST_PIXELS = 110_000_000  # other formats are decoded whole, at up to four bytes a pixel
+PhotoInput = str | Path | bytes | IO[bytes] | Image.Image | Array
+"""A path, a file's bytes, a file open for reading bytes, a PIL image, or an array."""
 
 _FORMATS = ("PNG", "WEBP", "TIFF", "HEIF", "AVIF", "BMP")
-_FILM_DIAGONAL_MM = math.hypot(36, 24)
+_PILLOWS_LIMIT = threading.RLock()
 _MM_PER_RESOLUTION_UNIT = {2: 25.4, 3: 10.0}
 
 
@@ -53,38 +61,78 @@ class Photo:
     exif_focal_px: float | None = None
 
 
-def open_photo(source: str | Path | Array, area: int = WORKING_AREA) -> Photo:
-    """Read a file, or take a grey, RGB or RGBA array: uint8, uint16, or floats from 0 to 1."""
+def open_photo(source: PhotoInput, area: int = WORKING_AREA) -> Photo:
+    """An array is grey, RGB or RGBA: uint8, uint16, or floats from 0 to 1."""
     if isinstance(source, np.ndarray):
         return _from_pixels(_checked(source), source.shape[1::-1], area)
-    try:
-        return decode(Path(source).read_bytes(), area)
-    except OSError as error:
-        raise UnreadablePhotoError(f"The file cannot be read: {error.strerror}. Check its path.") from error
+    if isinstance(source, Image.Image):
+        with _decoding():
+            return _from_image(source, source.size, area)
+    return decode(_bytes_of(source), area)
+
+
+def _bytes_of(source: object) -> bytes:
+    if isinstance(source, bytes | bytearray | memoryview):
+        return bytes(source)
+    if isinstance(source, str | os.PathLike):
+        try:
+            check_size(Path(source).stat().st_size)
+            return Path(source).read_bytes()
+        except OSError as error:
+            raise UnreadablePhotoError(f"The file cannot be read: {error.strerror}. Check its path.") from None
+    if isinstance(source, io.TextIOBase) or not hasattr(source, "read"):
+        advice = "Give a path, bytes, a file opened with 'rb', a PIL image or an array."
+        raise UsageError(f"A {type(source).__name__} is no photo. {advice}")
+    if getattr(source, "seekable", bool)():
+        source.seek(0)  # type: ignore[attr-defined]  # a buffer that was just written to stands at its end
+    return source.read()
 
 
 def decode(data: bytes, area: int = WORKING_AREA) -> Photo:
     """Decode a picture file, reduced to at most `area` pixels."""
     if not data:
         raise UnreadablePhotoError("The file is empty. Copy or download it again.")
-    try:
-        with warnings.catch_warnings(action="ignore"), _open(data) as image:  # Pillow warns of size and of odd EXIF
-            full_size, focal_px = image.size, _exif_focal_px(image)
-            shrink = min(1, math.sqrt(area / math.prod(full_size)))
-            image.draft("RGB", (math.ceil(image.width * shrink), math.ceil(image.height * shrink)))
-            stored_size = image.size
-            ImageOps.exif_transpose(image, in_place=True)
-            size = full_size if image.size == stored_size else full_size[::-1]
-            return _from_pixels(_samples(image), size, area, focal_px)
-    except UnidentifiedImageError as error:
-        raise UnreadablePhotoError("The file is not a picture. Save it as JPEG, PNG, WebP, TIFF or HEIC.") from error
-    except Image.DecompressionBombError as error:
-        raise UnreadablePhotoError(
-            f"The picture is over the limit of {MOST_JPEG_PIXELS // 10**6} megapixels for JPEG and "
-            f"{MOST_PIXELS // 10**6} for other formats. Scale it down."
-        ) from error
-    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
-        raise UnreadablePhotoError(f"The file is damaged ({error}). Copy or download it again.") from error
+    check_size(len(data))
+    with _decoding(), _open(data) as image:
+        full_size = image.size
+        shrink = min(1, math.sqrt(area / math.prod(full_size)))
+        image.draft("RGB", (math.ceil(image.width * shrink), math.ceil(image.height * shrink)))
+        return _from_image(image, full_size, area)
+
+
+@contextmanager
+def _decoding() -> Iterator[None]:
+    """Our limits in place of Pillow's, which is one for the whole process, and our errors in place of its own."""
+    with _PILLOWS_LIMIT, warnings.catch_warnings(action="ignore"):  # it warns of size and of odd EXIF
+        usual, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, MOST_JPEG_PIXELS
+        try:
+            yield
+        except UnidentifiedImageError as error:
+            advice = "Save it as JPEG, PNG, WebP, TIFF or HEIC."
+            raise UnreadablePhotoError(f"The file is not a picture. {advice}") from error
+        except Image.DecompressionBombError as error:
+            raise UnreadablePhotoError(
+                f"The picture is over the limit of {MOST_JPEG_PIXELS // 10**6} megapixels for JPEG and "
+                f"{MOST_PIXELS // 10**6} for other formats. Scale it down."
+            ) from error
+        except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
+            raise UnreadablePhotoError(f"The file is damaged ({error}). Copy or download it again.") from error
+        finally:
+            Image.MAX_IMAGE_PIXELS = usual
+
+
+def _from_image(image: Image.Image, full_size: tuple[int, int], area: int) -> Photo:
+    """`image` is not changed, and may have been decoded at less than `full_size`."""
+    focal_px, profile = _exif_focal_px(image, full_size), image.info.get("icc_profile")
+    stored_size = image.size
+    image.load()  # TIFF turns itself upright here
+    if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
+        image = ImageOps.exif_transpose(image)
+    size = full_size if image.size == stored_size else full_size[::-1]
+    if image.mode == "CMYK":
+        image, profile = from_inks(image, profile), None
+    photo = _from_pixels(_samples(image), size, area, focal_px)
+    return replace(photo, pixels=in_srgb(photo.pixels, profile))
 
 
 def reduced(photo: Photo, area: int) -> Photo:
@@ -93,27 +141,27 @@ def reduced(photo: Photo, area: int) -> Photo:
 
 
 def _open(data: bytes) -> Image.Image:
-    # `Image.open` would refuse a 200-megapixel JPEG, and its limit can only be lifted for the whole process.
     is_jpeg, stream = data.startswith(b"\xff\xd8\xff"), io.BytesIO(data)
+    # Opened directly, a broken JPEG is called damaged and not "no picture".
     image = JpegImagePlugin.JpegImageFile(stream) if is_jpeg else Image.open(stream, formats=_FORMATS)
     if math.prod(image.size) > (MOST_JPEG_PIXELS if is_jpeg else MOST_PIXELS):
         raise Image.DecompressionBombError
     return image
 
 
-def _exif_focal_px(image: Image.Image) -> float | None:
+def _exif_focal_px(image: Image.Image, size: tuple[int, int]) -> float | None:
     """The focal length that EXIF implies if the picture was resized but not cropped."""
     tags, name = image.getexif().get_ifd(ExifTags.IFD.Exif), ExifTags.Base
     try:
         if equivalent := tags.get(name.FocalLengthIn35mmFilm):
-            focal_px = float(equivalent) * math.hypot(*image.size) / _FILM_DIAGONAL_MM
+            focal_px = float(equivalent) * math.hypot(*size) / FILM_DIAGONAL_MM
         else:
             per_mm = tags[name.FocalPlaneXResolution] / _MM_PER_RESOLUTION_UNIT[tags[name.FocalPlaneResolutionUnit]]
-            resized = max(image.size) / max(tags[name.ExifImageWidth], tags[name.ExifImageHeight])
+            resized = max(size) / max(tags[name.ExifImageWidth], tags[name.ExifImageHeight])
             focal_px = float(tags[name.FocalLength] * per_mm * resized)
     except (KeyError, TypeError, ValueError, ZeroDivisionError):
         return None
-    return focal_px if 0 < focal_px < math.inf else None
+    return believed_exif(focal_px, size)
 
 
 def _samples(image: Image.Image) -> Array:

@@ -1,83 +1,82 @@
-"""One listed photo, and reading its bytes from wherever it is."""
+"""One listed photo."""
 
 import hashlib
-import stat
-from collections import Counter
 from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
-from dollhouse.errors import UnreadablePhotoError
-from dollhouse.files import locate
-from dollhouse.walking import stamp_of
-
-MOST_BYTES = 600_000_000
+from dollhouse.files import printable
+from dollhouse.urls import is_web, public
 
 
 class Entry(NamedTuple):
-    """A photo as a source lists it."""
+    """A photo as a source lists it. The photo is its `content`; `path` is only where it was last seen."""
 
     path: str
-    """Absolute, or a URL. For a member of an archive: the archive's, a slash, and the member's name."""
+    """Absolute, or a public URL. For a photo inside a file: that file's, a slash, and the member's name."""
     name: str
     """The path below its source, without the ending."""
     stamp: str | None = None
-    """Size and time of change, to notice an edit without reading; None until someone has asked the file system."""
+    """Size and version, to notice an edit without reading; None until someone has asked."""
     focal_px: float | None = None
     archive: str | None = None
+    """The tar, zip or Parquet file that holds the photo."""
     offset: int = 0
+    """Of the photo's first byte in an unpacked tar file; otherwise the number of its member or row, from 0."""
     length: int = 0
+    column: str | None = None
+    """Of the Parquet file."""
+    link: str | None = None
+    """The URL of the photo or its archive, if that has secrets."""
+    problem: str | None = None
+    """Why there is nothing to read."""
     carried: Mapping[str, Any] | None = None
-    """A manifest's other columns."""
+    """What a table or a sidecar says of the photo."""
+    repeat: int = 0
+    """How many earlier rows of its table have the same path."""
     id: str = ""
     content: str | None = None
-    """A hash of the bytes; None until they have been read, or if they cannot be."""
+    """A hash of the bytes; None until they have been read."""
+    former_places: Sequence[int] | None = None
+    """The `place`s from which the photo has moved."""
+    states_focal: bool = False
+    """Whether its source has a `focal_px` column, so that an empty cell takes back an earlier value."""
 
-    def read(self) -> bytes:
-        """The file's bytes."""
-        if _size(self.stamp) > MOST_BYTES:
-            raise UnreadablePhotoError(f"The file is over the limit of {MOST_BYTES // 10**6} MB. Scale it down.")
-        try:
-            if self.archive or "://" in self.path:
-                system, path = locate(self.archive or self.path)
-                return system.cat_file(path, *((self.offset, self.offset + self.length) if self.archive else ()))
-            if not stat.S_ISREG((file := Path(self.path)).stat().st_mode):  # reading a pipe would never end
-                raise UnreadablePhotoError("The path is not a regular file. Name a picture.")
-            return file.read_bytes()
-        except (FileNotFoundError, PermissionError, NotADirectoryError) as error:
-            cause = "Permission is denied" if isinstance(error, PermissionError) else "There is no such file"
-            raise UnreadablePhotoError(f"{cause}. Check the path.") from error
+    @classmethod
+    def at(cls, location: str, name: str, **facts: Any) -> Self:
+        """For a location that may hold secrets, or bytes that are not UTF-8."""
+        shown = public(location)
+        return cls(printable(shown), printable(name), link=location if shown != location else None, **facts)
+
+    def member(self, inner: str, stem: str, **facts: Any) -> "Entry":
+        """A photo inside this file."""
+        path, name = f"{self.path}/{printable(inner)}", f"{self.name}/{printable(stem)}"
+        return Entry(path, name, archive=self.path, link=self.link, **facts)
+
+    @property
+    def location(self) -> str:
+        """Of the file to open, with any secrets."""
+        return self.link or self.archive or self.path
+
+    @property
+    def on_web(self) -> bool:
+        """Whether the photo is a download of its own, and so is not read until it is matched."""
+        return is_web(self.path) and not self.archive and not self.problem
+
+    @property
+    def place(self) -> int:
+        """A hash by which a later listing finds this entry."""
+        return place_key(self.path, self.repeat)
 
 
-def _size(stamp: str | None) -> int:
-    return int(stamp.partition(":")[0]) if stamp else 0
-
-
-def distinct_folders(names: Sequence[str], ids: Sequence[str]) -> list[str]:
-    """Names that stay inside an output folder. Those that would clash, also by case alone, gain their ids."""
-    names = ["/".join(part for part in name.split("/") if part.strip(".")) for name in names]
-    uses = Counter(name.casefold() for name in names)
-    return [
-        name if name and uses[name.casefold()] == 1 else f"{name}-{id_}" for name, id_ in zip(names, ids, strict=True)
-    ]
+def place_key(path: str, repeat: int = 0) -> int:
+    text = f"{path}\0{repeat}" if repeat else path
+    return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8])
 
 
 def content_hash(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:32]
 
 
-def survey(batch: list[tuple[Entry, str | None]]) -> list[Entry]:
-    """Fill in stamps and hashes. Each entry comes with the stamp under which its `content` was last confirmed."""
-    return [_surveyed(entry, confirmed) for entry, confirmed in batch]
-
-
-def _surveyed(entry: Entry, confirmed: str | None) -> Entry:
-    try:
-        if entry.stamp is None:
-            system, path = locate(entry.path)
-            entry = entry._replace(stamp=stamp_of(system.info(path)))
-        if entry.content and entry.stamp == confirmed:
-            return entry
-        return entry._replace(content=content_hash(entry.read()))
-    except (UnreadablePhotoError, FileNotFoundError, PermissionError, NotADirectoryError):
-        return entry._replace(content=None)
+def member_stamp(length: int, archive_stamp: str | None) -> str:
+    """A member counts as edited whenever its archive is."""
+    return f"{length}:{(archive_stamp or '').partition(':')[2]}"

@@ -1,110 +1,189 @@
-"""Listing the photos that a user's sources name. Listing streams, and keeps only the ids in memory."""
+"""Listing the photos that a user's sources name. Listing streams, and keeps only a hash of each path in memory."""
 
 import glob
-import hashlib
-import os
+import itertools
 import posixpath
 import re
-import tarfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-import pyarrow as pa
-
-from dollhouse.errors import UsageError
+from dollhouse.errors import UnreadablePhotoError, UsageError
 from dollhouse.files import absolute, locate
+from dollhouse.photos.archives import ARCHIVE_SUFFIXES, archive_entries, archive_suffix
 from dollhouse.photos.decoding import SUFFIXES
-from dollhouse.photos.entries import Entry
-from dollhouse.photos.manifests import carried_columns, manifest_entries
-from dollhouse.tables import TABLE_SUFFIXES
+from dollhouse.photos.entries import Entry, place_key
+from dollhouse.photos.manifests import PhotoTable, photo_name
+from dollhouse.photos.reading import current_stamp, open_file
+from dollhouse.tables.columns import Columns
+from dollhouse.tables.reading import TABLE_SUFFIXES, NoKeyColumnError
+from dollhouse.urls import file_name, is_web, public
 from dollhouse.walking import files_below, stamp_of
+
+_IN_FOLDERS = (*SUFFIXES, *ARCHIVE_SUFFIXES, ".parquet")
+
+
+class _Root(NamedTuple):
+    """A file or a folder that a source names."""
+
+    location: str
+    base: str
+    """The folder that names are relative to."""
+    stamp: str | None = None
+    is_folder: bool = False
+    by_chance: bool = False
+    """Whether a pattern matched it without asking for its kind of file."""
 
 
 class Sources:
-    """Photos, folders, globs, tar shards and manifests, local or remote."""
+    """Photos, folders, globs, archives and tables, local or remote."""
 
-    def __init__(self, sources: Iterable[str | Path]) -> None:
-        self._roots = [root for source in dict.fromkeys(map(absolute, sources)) for root in _expand(source)]
-        if not self._roots:
-            raise UsageError("No source was named. Name photos, folders, globs, tar shards or manifests.")
+    def __init__(self, sources: Iterable[str | Path], path_column: str | None = None) -> None:
+        roots = {root.location: root for source in map(absolute, sources) for root in _expand(source)}
+        if not roots:
+            raise UsageError("No source was named. Name photos, folders, globs, archives or manifests.")
+        self._path_column, self._named = path_column, list(roots)[:3]
+        self._manifests: list[PhotoTable] = []
+        self._others: list[_Root | PhotoTable] = []
+        self.columns = Columns()
+        """What is carried. Sidecars add to it while they are listed."""
+        for root in roots.values():
+            if root.is_folder or not _is_table(root.location):
+                self._others.append(root)
+            elif table := self._table(root):
+                (self._others if table.holds_photos else self._manifests).append(table)
+                self.columns.add_fields(table.carried)
 
-    def carried(self) -> pa.Schema:
-        """The manifests' other columns."""
-        schemas = [pa.schema(carried_columns(root)) for root, _, info in self._roots if _is_manifest(root, info)]
+    def _table(self, root: _Root) -> PhotoTable | None:
         try:
-            return pa.unify_schemas([pa.schema([]), *schemas])
-        except pa.ArrowException as error:
-            raise UsageError(f"The manifests disagree on a column's type ({error}). Make them agree.") from error
+            return PhotoTable(_file(root.location, root.base, root.stamp), self._path_column)
+        except NoKeyColumnError:
+            if root.by_chance:
+                return None
+            raise
 
-    def __iter__(self) -> Iterator[Entry]:
-        """Each photo once, in a fixed order; a manifest that repeats a path gets an entry for each row."""
-        seen: set[int] = set()
-        for entry in (entry for root in self._roots for entry in _entries(*root)):
-            key = _hash(entry.path)
-            while key in seen and entry.carried is not None:
-                key = _hash(f"{key}")
-            if key not in seen:
-                seen.add(key)
-                yield entry._replace(id=f"{key:016x}")
-        if not seen:
-            named = ", ".join(root for root, _, _ in self._roots[:3])
-            raise UsageError(f"No photos in {named}. Folders are searched for {' '.join(sorted(SUFFIXES))} and .tar.")
+    def listings(self) -> Iterator[Iterator[Entry]]:
+        """Streams of entries, in none of which a place comes twice. A later one may add to what an earlier one says.
+
+        Manifests that share a column are parts of one list, in which every row is an entry. Other sources come last.
+        """
+        streams = [_rows_once(group) for group in _sharing_columns(self._manifests)]
+        listed = False
+        for stream in (*streams, self._stored_photos()):
+            if first := next(stream, None):
+                listed = True
+                yield _numbered(itertools.chain([first], stream))
+        if not listed:
+            named = ", ".join(map(public, self._named))
+            raise UsageError(f"No photos in {named}. Folders are searched for {' '.join(sorted(_IN_FOLDERS))}.")
+
+    def entries(self) -> list[Entry]:
+        """Each photo once, as it is first listed."""
+        entries: dict[str, Entry] = {}
+        for entry in itertools.chain.from_iterable(self.listings()):
+            entries.setdefault(entry.id, entry)
+        return list(entries.values())
+
+    def _stored_photos(self) -> Iterator[Entry]:
+        opened = {place_key(source.path) for source in self._others if isinstance(source, PhotoTable)}
+        for source in self._others:
+            if isinstance(source, PhotoTable):
+                yield from source
+                continue
+            files = files_below(source.location, _IN_FOLDERS) if source.is_folder else [(source.location, source.stamp)]
+            for location, stamp in files:
+                file = _file(location, source.base, stamp)
+                if file.place not in opened:
+                    opened.add(file.place)
+                    yield from self._photos_in(file)
+
+    def _photos_in(self, file: Entry) -> Iterator[Entry]:
+        if archive_suffix(file.path):
+            for entry in archive_entries(file, partial(open_file, file)):
+                self.columns.add_values(entry.carried or {})
+                yield entry
+        elif not _is_table(file.path):
+            yield file
+        elif table := self._dataset(file):
+            self.columns.add_fields(table.carried)
+            yield from table
+
+    def _dataset(self, file: Entry) -> PhotoTable | None:
+        """A Parquet file in a folder counts only if it holds pictures."""
+        with suppress(UsageError):
+            if (table := PhotoTable(file, self._path_column)).holds_photos:
+                return table
+        return None
 
 
-def _hash(text: str) -> int:
-    return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8])
+def _is_table(location: str) -> bool:
+    return file_name(location).lower().endswith(TABLE_SUFFIXES)
 
 
-def _expand(source: str) -> Sequence[tuple[str, str, dict[str, Any]]]:
-    """What a source names: each location, the folder that names are relative to, and fsspec's facts."""
+def _file(location: str, base: str, stamp: str | None) -> Entry:
+    """An archive's name loses both of its endings."""
+    name, suffix = photo_name(public(location), base), archive_suffix(location)
+    file = Entry.at(location, name[: -len(".tar")] if suffix and suffix.count(".") > 1 else name, stamp=stamp)
+    if is_web(location) and (suffix or file_name(location).lower().endswith(".parquet")):
+        with suppress(UnreadablePhotoError):
+            return file._replace(stamp=current_stamp(file))
+    return file
+
+
+def _expand(source: str) -> list[_Root]:
+    if is_web(source):
+        return [_Root(source, "")]
     system, path = locate(source)
     if system.exists(path):
-        info = system.info(path)
-        return [(source.rstrip("/"), source.rstrip("/") if _is_folder(info) else posixpath.dirname(source), info)]
+        info, source = system.info(path), source.rstrip("/")
+        if info["type"] == "directory":
+            return [_Root(source, source, is_folder=True)]
+        return [_Root(source, posixpath.dirname(source), stamp_of(info))]
     if not glob.has_magic(source):
-        raise UsageError(f"{source} does not exist. Name a photo, folder, glob, tar shard or manifest.")
-    folder, scheme = posixpath.dirname(re.split(r"[*?[]", source)[0]), source.removesuffix(path)
-    wanted = (*SUFFIXES, *TABLE_SUFFIXES, ".tar")
-    found = [
-        (scheme + match, folder, info)
-        for match, info in sorted(system.glob(path, detail=True).items())
-        if "/." not in (scheme + match).removeprefix(folder) and (_is_folder(info) or match.lower().endswith(wanted))
+        raise UsageError(f"{public(source)} does not exist. Name a photo, folder, glob, archive or manifest.")
+    base, scheme = posixpath.dirname(re.split(r"[*?[]", source)[0]), source.removesuffix(path)
+    matches = {scheme + match: info for match, info in sorted(system.glob(path, detail=True).items())}
+    roots = [
+        _Root(location, base, stamp_of(info), info["type"] == "directory", by_chance=not _is_table(source))
+        for location, info in matches.items()
+        if "/." not in location.removeprefix(base)
+        and (info["type"] == "directory" or location.lower().endswith((*_IN_FOLDERS, *TABLE_SUFFIXES)))
+        # img2dataset lists each shard's URLs beside it, and Excel locks a file with a twin
+        and not (_is_table(location) and (f"{posixpath.splitext(location)[0]}.tar" in matches or "/~$" in location))
     ]
-    if not found:
-        raise UsageError(f"Nothing matches {source}. Check the pattern; ** reaches into subfolders.")
-    return found
+    if not roots:
+        raise UsageError(f"Nothing matches {public(source)}. Check the pattern; ** reaches into subfolders.")
+    return roots
 
 
-def _is_folder(info: dict[str, Any]) -> bool:
-    return bool(info["type"] == "directory")
+def _sharing_columns(tables: list[PhotoTable]) -> list[list[PhotoTable]]:
+    groups: list[tuple[set[str], list[PhotoTable]]] = []
+    for table in tables:
+        names = {field.name for field in table.carried}
+        group = next((group for group in groups if group[0] & names or group[0] == names), None)
+        if group is None:
+            groups.append((names, [table]))
+        else:
+            group[1].append(table)
+    return [members for _, members in groups]
 
 
-def _is_manifest(location: str, info: dict[str, Any]) -> bool:
-    return location.lower().endswith(TABLE_SUFFIXES) and not _is_folder(info)
+def _rows_once(tables: list[PhotoTable]) -> Iterator[Entry]:
+    """All rows, but for those that an earlier table has word for word."""
+    first_table: dict[int, int] = {}
+    for number, table in enumerate(tables):
+        for entry in table:
+            row = place_key(repr((entry.path, entry.focal_px, entry.carried))) if len(tables) > 1 else 0
+            if first_table.setdefault(row, number) == number:
+                yield entry
 
 
-def _entries(location: str, folder: str, info: dict[str, Any]) -> Iterator[Entry]:
-    if _is_manifest(location, info):
-        yield from manifest_entries(location)
-        return
-    for path, stamp in files_below(location, (*SUFFIXES, ".tar")) if _is_folder(info) else [(location, stamp_of(info))]:
-        text = os.fsencode(path).decode(errors="backslashreplace")
-        name = posixpath.splitext(text.removeprefix(folder).lstrip("/"))[0]
-        yield from _members(path, name, stamp) if path.lower().endswith(".tar") else [Entry(text, name, stamp)]
-
-
-def _members(archive: str, name: str, stamp: str | None) -> Iterator[Entry]:
-    """The pictures in a plain tar file, by where their bytes lie, so that nothing is ever unpacked."""
-    system, path = locate(archive)
-    version = (stamp or stamp_of(system.info(path))).partition(":")[2]
-    try:
-        with system.open(path, "rb") as file, tarfile.open(fileobj=file, mode="r:") as tar:
-            for member in tar:
-                inner = posixpath.normpath(f"/{member.name}").lstrip("/")
-                if member.isfile() and "/." not in f"/{inner}" and inner.lower().endswith(tuple(SUFFIXES)):
-                    place = archive, member.offset_data, member.size
-                    stem = f"{name}/{posixpath.splitext(inner)[0]}"
-                    yield Entry(f"{archive}/{inner}", stem, f"{member.size}:{version}", None, *place)
-    except tarfile.TarError:  # listed as a file, which then fails with its own row
-        yield Entry(archive, name, stamp)
+def _numbered(entries: Iterator[Entry]) -> Iterator[Entry]:
+    """With their `repeat`, and the id that they get if they are new."""
+    counts: dict[int, int] = {}
+    for entry in entries:
+        key = entry.place
+        repeat = counts[key] = counts.get(key, -1) + 1
+        yield entry._replace(repeat=repeat, id=f"{place_key(entry.path, repeat) if repeat else key:016x}")

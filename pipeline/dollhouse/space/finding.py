@@ -75,7 +75,7 @@ def best_of_groups(matches: pa.Table) -> pa.Table:
     values = matches["group"].combine_chunks().dictionary_encode()
     groups = values.indices.fill_null(-1).to_numpy().astype(int)
     groups[groups < 0] = len(values.dictionary) + np.arange(values.null_count)
-    ranks, best = matches["rank"].to_numpy(), np.full(len(groups), -np.inf)
+    ranks, best = matches["rank"].to_numpy(), np.full(groups.max(initial=0) + 1, -np.inf)
     np.maximum.at(best, groups, ranks)
     (leading,) = np.nonzero(ranks == best[groups])
     leading = np.sort(leading[np.unique(groups[leading], return_index=True)[1]])
@@ -96,7 +96,7 @@ def first_copies(run: Run, photos: pa.Table) -> Array:
     """For each row with `id` and `shard`: the first row that shows the same picture, which may be itself."""
     entries, embeddings = entries_by_id(run, photos), dict[str, Any]()
     for name, (slot, entry) in entries.items():
-        if (record := run.cues.read(slot, entry.content or "", RECORD)) is not None:
+        if (record := run.cues.read(slot, entry.content, RECORD)) is not None:
             embeddings[name] = (embedding := Cues(record).embedding) / np.linalg.norm(embedding)
     firsts, leaders = np.arange(len(photos)), dict[int, Array]()
     for row, name in enumerate(photos["id"].to_pylist()):

@@ -19,11 +19,10 @@ from dollhouse.scene.categories import CATEGORIES
 from dollhouse.space.arrangements import ITEM, SITE, described
 from dollhouse.space.extents import COLUMNS, Extents
 from dollhouse.store.packing import pack_table, unpack_table
-from dollhouse.store.results import carried_names
 from dollhouse.store.run import Run
 from dollhouse.walking import files_below
 
-_VERSION = 2  # to be raised with any change to the columns, or to SITE or ITEM
+_VERSION = 3  # to be raised with any change to the columns, or to SITE or ITEM
 _SHARDS_PER_PART, _SHARDS_AT_ONCE = 256, 32
 _COPIED = ["id", "path", "name", "status", "reason", "room_type", "confidence", "duplicate_of"]
 
@@ -52,7 +51,7 @@ class Index:
         stamps = [(int(location.rpartition("/")[2].partition(".")[0]), stamp) for location, stamp in listing]
         groups = [list(group) for _, group in itertools.groupby(stamps, lambda pair: pair[0] // _SHARDS_PER_PART)]
         parts = [
-            _Part(f"{short_hash(repr((_VERSION, g)).encode())}.parquet", [s for s, _ in g])
+            _Part(f"{short_hash(repr((_VERSION, run.header.carried, g)).encode())}.parquet", [s for s, _ in g])
             for g in groups or [[(0, "")]]
         ]
         self.parts, stored = [part.name for part in parts], set(self._folder.names())
@@ -104,7 +103,7 @@ def _made(location: str, part: _Part) -> bytes:
 
 
 def _rows(run: Run, shards: list[int]) -> pa.Table:
-    carried = carried_names(run.carried)
+    carried = run.header.carried_names
     tables = [run.results(shard, [*_COPIED, *COLUMNS, *carried.values()]) for shard in shards]
     rows = pa.concat_tables(tables)
     ok = pc.equal(rows["status"], "ok").to_numpy()

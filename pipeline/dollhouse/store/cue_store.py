@@ -24,8 +24,15 @@ class CueStore:
         self._folder = folder
         self._chunk = lru_cache(maxsize=2)(self._read_chunk)  # reads mostly run through one shard after another
 
-    def _read_chunk(self, shard: int) -> Any:
-        return zarr.open_array(self._folder.location, mode="r", zarr_format=3).blocks[shard]
+    def _read_chunk(self, shard: int) -> Array | None:
+        """A shard's rows, with the dtype that they were stored in."""
+        try:
+            array = zarr.open_array(self._folder.location, mode="r", zarr_format=3)
+        except FileNotFoundError:
+            return None
+        if shard * SHARD_CAPACITY >= array.shape[0]:
+            return None
+        return np.asarray(array.blocks[shard]).view(_dtype_of(array.attrs["row"]))[:, 0]
 
     def reserve(self, shards: int, record: np.dtype[Any]) -> None:
         """Make room for that many shards. Only the metadata is written."""
@@ -55,7 +62,24 @@ class CueStore:
                 row[:] = np.frombuffer(bytes.fromhex(item[0]) + item[1].tobytes(), np.uint8)
         array[shard * SHARD_CAPACITY : (shard + 1) * SHARD_CAPACITY] = block
 
-    def read(self, slot: int, content: str, record: np.dtype[Any]) -> Array | None:
+    def held(self, slot: int, record: np.dtype[Any]) -> tuple[str, Array] | None:
+        """A slot's content hash and record, if it is in use and has all those fields, in whatever order or type."""
+        rows, names = self._chunk(slot // SHARD_CAPACITY), record.names or ()
+        if rows is None or not (row := rows[slot % SHARD_CAPACITY])["hash"].any():
+            return None
+        if any(name not in (rows.dtype.names or ()) or rows.dtype[name].shape != record[name].shape for name in names):
+            return None
+        found = np.zeros((), record)
+        for name in names:
+            found[name] = row[name]
+        return row["hash"].tobytes().hex(), found
+
+    def read(self, slot: int, content: str | None, record: np.dtype[Any]) -> Array | None:
         """The record in a slot, if it was made from that content."""
-        row = self._chunk(slot // SHARD_CAPACITY)[slot % SHARD_CAPACITY]
-        return row[_KEY_BYTES:].copy().view(record).reshape(()) if row[:_KEY_BYTES].tobytes().hex() == content else None
+        held = self.held(slot, record) if content else None
+        return held[1] if held and held[0] == content else None
+
+
+def _dtype_of(fields: Any) -> np.dtype[Any]:
+    """From the lists that JSON makes of `dtype.descr`."""
+    return np.dtype([(name, kind, *map(tuple, shape)) for name, kind, *shape in fields])

@@ -1,9 +1,11 @@
-"""`RUN/manifest/`: which photo belongs to which shard. Only a few numbers per photo are ever held in memory."""
+"""`RUN/manifest/`: which photo belongs to which shard. Only a few numbers per photo are ever held in memory.
+
+URLs that have secrets are kept apart, in `RUN/secrets/`, without which a run can be shared.
+"""
 
 import hashlib
 import itertools
-from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,33 +13,33 @@ import pyarrow as pa
 
 from dollhouse.photos.entries import Entry
 from dollhouse.scene.arrays import Array
+from dollhouse.store import version_1
 from dollhouse.store.cue_store import SHARD_CAPACITY
 from dollhouse.store.packing import pack_table, unpack_table
+from dollhouse.store.results import Row
 from dollhouse.store.run import Run
+from dollhouse.tables.columns import column_of, values_of
+from dollhouse.urls import anonymous
 
-Survey = Callable[[Iterable[list[tuple[Entry, str | None]]]], Iterable[list[Entry]]]
-"""Applies `photos.entries.survey` to batches, and keeps their order."""
-
-_PART = 16384  # entries in one file
-_SURVEYED_AT_ONCE = 1024
-_SHARDS_PER_WORKER = 8  # in a small run, so that progress shows
-_SMALL_SHARD = 3  # photos: writing a shard costs about a third of one
+PART = 16384
+"""The most entries in one file."""
 
 _ENTRY = {
-    **dict.fromkeys(("path", "name", "stamp"), pa.string()),
+    **dict.fromkeys(("path", "name", "stamp", "archive", "column", "problem", "id", "content"), pa.string()),
+    **dict.fromkeys(("offset", "length", "repeat"), pa.int64()),
     "focal_px": pa.float64(),
-    "archive": pa.string(),
-    **dict.fromkeys(("offset", "length"), pa.int64()),
-    **dict.fromkeys(("id", "content"), pa.string()),
+    "former_places": pa.list_(pa.uint64()),
 }
 
 INDEX = np.dtype(
     [
         ("slot", "i8"),  # see SHARD_CAPACITY
         ("key", "u8"),  # the id
-        ("content_key", "u8"),  # the start of the content hash; 0 if the file could not be read
+        ("content_key", "u8"),  # the start of the content hash; 0 if the file has not been read
         ("work_key", "u8"),  # equal for entries that must give the same result
         ("listing_key", "u8"),  # changes with anything that a source says about the entry
+        ("place_key", "u8"),
+        ("on_web", "?"),
     ]
 )
 _INDEX_FIELDS = list(INDEX.names or ())
@@ -55,27 +57,41 @@ def work_digest(entry: Entry) -> str | None:
     return entry.content and f"{_key(entry.content, entry.focal_px):016x}"
 
 
+def matched_content(entry: Entry, row: Row) -> str | None:
+    """The hash of the bytes that a row was made from, which may since have been replaced."""
+    return row["content_hash"] or (entry.content if work_digest(entry) == row["digest"] else None)
+
+
+def content_key(entry: Entry) -> int:
+    return int((entry.content or "0")[:16], 16)
+
+
+def listing_key(entry: Entry) -> int:
+    carried = entry.carried and sorted(item for item in entry.carried.items() if item[1] is not None)
+    stamp = None if entry.on_web else entry.stamp  # no source knows a download's
+    return _key(entry.name, stamp, entry.focal_px, entry.offset, carried or None)
+
+
 def _key(*facts: object) -> int:
     return int.from_bytes(hashlib.sha256(repr(facts).encode()).digest()[:8])
 
 
-def _listing_key(entry: Entry) -> int:
-    carried = entry.carried and sorted(item for item in entry.carried.items() if item[1] is not None)
-    return _key(entry.name, entry.stamp, entry.focal_px, entry.offset, carried or None)
-
-
 def _index_row(slot: int, entry: Entry) -> tuple[int, ...]:
-    content, work = (entry.content or "0")[:16], work_digest(entry) or entry.id
-    return slot, int(entry.id, 16), int(content, 16), int(work, 16), _listing_key(entry)
+    key, on_web = int(entry.id, 16), entry.on_web
+    if entry.content:
+        work = _key(entry.content, entry.focal_px)
+    else:
+        work = _key(anonymous(entry.location), entry.focal_px) if on_web else key
+    return slot, key, content_key(entry), work, listing_key(entry), entry.place, on_web
 
 
 class Manifest:
-    """A run's entries, in the order in which they were first listed, which is also that of their slots."""
+    """A run's entries, in the order of their slots. An entry's `position` in that order never changes."""
 
     def __init__(self, run: Run) -> None:
-        self._run, self._folder = run, run.folder / "manifest"
-        self._parts = [name for name in self._folder.names() if name.endswith(".parquet")]
-        self._indexes = [_index_of(self._read(part, _INDEX_FIELDS)) for part in range(len(self._parts))]
+        self.run, self._folder = run, run.folder / "manifest"
+        parts = sum(name.endswith(".parquet") for name in self._folder.names())
+        self._indexes = [_index_of(self._read(part, _INDEX_FIELDS)) for part in range(parts)]
 
     @property
     def index(self) -> Array:
@@ -86,99 +102,96 @@ class Manifest:
     def shard_count(self) -> int:
         return int(self._indexes[-1]["slot"][-1]) // SHARD_CAPACITY + 1 if self._indexes else 0
 
-    def _read(self, part: int, columns: list[str] | None = None) -> pa.Table:
-        return unpack_table(self._folder.require(self._parts[part]), columns)
-
-    def _placed(self, table: pa.Table) -> list[Placed]:
-        columns = {name: table[name].to_pylist() for name in _ENTRY}
-        columns["carried"] = table["carried"].to_pylist() if len(self._run.carried) else [None] * len(table)
-        entries = map(Entry._make, zip(*(columns[name] for name in Entry._fields), strict=True))
-        return list(map(Placed._make, zip(table["slot"].to_pylist(), entries, strict=True)))
-
-    def _write(self, part: int, placed: list[Placed]) -> None:
-        index = np.array([_index_row(*item) for item in placed], INDEX)
-        types = _ENTRY | ({"carried": pa.struct(self._run.carried)} if len(self._run.carried) else {})
-        columns = {name: pa.array([getattr(entry, name) for _, entry in placed], kind) for name, kind in types.items()}
-        table = pa.table(columns | {name: index[name] for name in _INDEX_FIELDS})
-        self._parts[part : part + 1], self._indexes[part : part + 1] = [f"{part:06}.parquet"], [index]
-        self._run.folder.write(f"manifest/{self._parts[part]}", pack_table(table))
+    def column(self, name: str) -> pa.ChunkedArray:
+        """One field of all entries."""
+        return pa.chunked_array(
+            [chunk for part in range(len(self._indexes)) for chunk in self._read(part, [name])[name].chunks],
+            _ENTRY[name],
+        )
 
     def shards(self, wanted: Iterable[int]) -> Iterator[tuple[int, list[Entry]]]:
         """The entries of those shards, in order."""
-        numbers = np.fromiter(wanted, int)
+        chosen = np.isin(self.index["slot"] // SHARD_CAPACITY, np.fromiter(wanted, int))
+        for shard, items in itertools.groupby(self.at(np.flatnonzero(chosen)), lambda it: it.slot // SHARD_CAPACITY):
+            yield shard, [item.entry for item in items]
+
+    def at(self, positions: Array) -> Iterator[Placed]:
+        """The entries at ascending positions."""
+        for part, rows, _ in self._by_part(positions):
+            yield from self._placed(part, rows)
+
+    def append(self, entries: Sequence[Entry], shard_sizes: Sequence[int]) -> None:
+        """Add one file of new shards."""
+        sizes = enumerate(shard_sizes, self.shard_count)
+        slots = [shard * SHARD_CAPACITY + i for shard, size in sizes for i in range(size)]
+        index = np.array([_index_row(*item) for item in zip(slots, entries, strict=True)], INDEX)
+        self._write(len(self._indexes), entries, index)
+
+    def change(self, positions: Iterable[int], changed: Callable[[int, Entry], Entry]) -> None:
+        """Replace entries by what `changed` makes of each position and its entry. Only what differs is written."""
+        for part, rows, first in self._by_part(np.array(sorted(positions), int)):
+            entries, index = [item.entry for item in self._placed(part)], self._indexes[part].copy()
+            differs = False
+            for row in rows.tolist():
+                old, new = entries[row], changed(first + row, entries[row])
+                if new != old:
+                    index[row] = _index_row(index[row]["slot"], new)
+                    differs |= index[row] != self._indexes[part][row] or (new.link, new.stamp) != (old.link, old.stamp)
+                    entries[row] = new
+            if differs:
+                self._write(part, entries, index)
+
+    def rewrite(self, changed: Callable[[Entry], Entry]) -> None:
+        """Write every file anew, in today's format."""
+        for part in range(len(self._indexes)):
+            placed = [Placed(slot, changed(entry)) for slot, entry in self._placed(part)]
+            self._write(part, [item.entry for item in placed], np.array([_index_row(*item) for item in placed], INDEX))
+
+    def _by_part(self, positions: Array) -> Iterator[tuple[int, Array, int]]:
+        """Each file that has some of the positions, its rows for them, and its first position."""
+        first = 0
         for part, index in enumerate(self._indexes):
-            if (chosen := np.isin(index["slot"] // SHARD_CAPACITY, numbers)).any():
-                placed = self._placed(self._read(part).filter(chosen))
-                for shard, items in itertools.groupby(placed, lambda item: item.slot // SHARD_CAPACITY):
-                    yield shard, [item.entry for item in items]
+            low, high = np.searchsorted(positions, [first, first + len(index)])
+            if high > low:
+                yield part, positions[low:high] - first, first
+            first += len(index)
 
-    def update(self, entries: Iterable[Entry], survey: Survey, workers: int) -> None:
-        """Add new entries in new shards, and bring those that changed up to date. Nothing is ever removed."""
-        known = _Lookup(self._indexes)
-        new: list[Entry] = []
-        changed: dict[int, dict[int, Entry]] = {}
-        for entry in itertools.chain.from_iterable(survey(self._to_survey(entries, known))):
-            if (place := known.find(entry.id)) is None:
-                new.append(entry)
-            elif self._indexes[place[0]][place[1]].item()[1:] != _index_row(0, entry)[1:]:
-                changed.setdefault(place[0], {})[place[1]] = entry
-            if len(new) == _PART or (place and sum(map(len, changed.values())) == 4 * _PART):
-                self._flush(new, changed, workers)
-        self._flush(new, changed, workers)
+    def _read(self, part: int, columns: list[str] | None = None) -> pa.Table:
+        return unpack_table(self._folder.require(f"{part:06}.parquet"), columns)
 
-    def _to_survey(self, entries: Iterable[Entry], known: "_Lookup") -> Iterator[list[tuple[Entry, str | None]]]:
-        """Batches of entries that may be new or changed, each with the hash and stamp that the manifest has for it."""
-        confirmed = cache(lambda part: self._read(part, ["stamp", "content"]).columns)
-        settled = cache(lambda part: self._indexes[part]["listing_key"] * (self._indexes[part]["content_key"] != 0))
-        batch: list[tuple[Entry, str | None]] = []
-        for entry in entries:
-            if (place := known.find(entry.id)) is None:
-                batch.append((entry, None))
-            elif entry.stamp is None or settled(place[0])[place[1]] != _listing_key(entry):
-                stamp, content = (column[place[1]].as_py() for column in confirmed(place[0]))
-                batch.append((entry._replace(content=content), stamp))
-            if len(batch) == _SURVEYED_AT_ONCE:
-                yield batch
-                batch = []
-        if batch:
-            yield batch
+    def _placed(self, part: int, rows: Array | None = None) -> list[Placed]:
+        table = self._read(part) if rows is None else self._read(part).take(rows)
+        columns = {name: table[name].to_pylist() for name in _ENTRY if name in table.column_names}
+        if "carried" in table.column_names:
+            columns["carried"] = values_of(table["carried"])
+        if secrets := self.run.folder.read(f"secrets/{part:06}.parquet"):
+            links = dict(zip(*unpack_table(secrets).to_pydict().values(), strict=True))
+            columns["link"] = [links.get(id_) for id_ in columns["id"]]
+        fields = [columns.get(name) or itertools.repeat(Entry._field_defaults[name]) for name in Entry._fields]
+        entries = map(Entry._make, zip(*fields, strict=False))
+        if "place_key" not in table.column_names:
+            entries = map(version_1.entry, entries)
+        return list(map(Placed._make, zip(table["slot"].to_pylist(), entries, strict=True)))
 
-    def _flush(self, new: list[Entry], changed: dict[int, dict[int, Entry]], workers: int) -> None:
-        for part, rows in changed.items():
-            old = self._placed(self._read(part))
-            self._write(part, [Placed(slot, rows.get(row, entry)) for row, (slot, entry) in enumerate(old)])
-        if new:
-            sizes = enumerate(_shard_sizes(len(new), workers), self.shard_count)
-            slots = [shard * SHARD_CAPACITY + i for shard, size in sizes for i in range(size)]
-            self._write(len(self._parts), list(map(Placed._make, zip(slots, new, strict=True))))
-        new.clear()
-        changed.clear()
-
-
-def _shard_sizes(count: int, workers: int) -> Iterator[int]:
-    """The last shards of a listing shrink, so that the workers finish together."""
-    usual = int(np.clip(count // (_SHARDS_PER_WORKER * workers), 1, SHARD_CAPACITY))
-    full = count == _PART
-    while count:
-        size = SHARD_CAPACITY if full else min(usual, count, max(count // (2 * workers), _SMALL_SHARD))
-        count -= size
-        yield size
+    def _write(self, part: int, entries: Sequence[Entry], index: Array) -> None:
+        fields = dict(zip(Entry._fields, zip(*entries, strict=True), strict=True))
+        columns = {name: pa.array(fields[name], kind) for name, kind in _ENTRY.items()}
+        if carried := self.run.carried:
+            cells = [column_of([(row or {}).get(f.name) for row in fields["carried"]], f.type) for f in carried]
+            columns["carried"] = pa.StructArray.from_arrays(cells, carried.names)
+        if links := {entry.id: entry.link for entry in entries if entry.link}:
+            secrets = pa.table({"id": list(links), "link": list(links.values())})
+            self.run.folder.write_private(f"secrets/{part:06}.parquet", pack_table(secrets))
+        else:
+            self.run.folder.remove_file(f"secrets/{part:06}.parquet")
+        table = pa.table(columns | {name: index[name] for name in _INDEX_FIELDS})
+        self.run.folder.write(f"manifest/{part:06}.parquet", pack_table(table))
+        self._indexes[part : part + 1] = [index]
 
 
 def _index_of(table: pa.Table) -> Array:
-    return np.rec.fromarrays([column.to_numpy() for column in table.columns], INDEX).view(INDEX, np.ndarray)
-
-
-class _Lookup:
-    """From an id to its part and row."""
-
-    def __init__(self, indexes: list[Array]) -> None:
-        self._places = {
-            key: part * _PART + row
-            for part, index in enumerate(indexes)
-            for row, key in enumerate(index["key"].tolist())
-        }
-
-    def find(self, id_: str) -> tuple[int, int] | None:
-        place = self._places.get(int(id_, 16))
-        return None if place is None else divmod(place, _PART)
+    index = np.zeros(len(table), INDEX)
+    index["place_key"] = table["key"]  # in format version 1 no photo has moved
+    for name in table.column_names:
+        index[name] = table[name]
+    return index

@@ -21,54 +21,66 @@ class Shard(NamedTuple):
     entries: list[Entry]
     originals: list[int]
     """For each entry, the slot of the first entry with the same content: its own, unless it is a duplicate."""
-    stored_at: list[int]
+    original_keys: list[int]
+    """The ids of those entries."""
+    lent_slots: list[int]
     """For each entry, its slot in the run that lends its cues, or -1."""
-    may_copy: bool
-    """Whether the other shards that hold originals are finished."""
+    first_pass: bool
+    """Failures are tried again in the first pass. Originals in other shards can be copied only in later ones."""
 
 
 class Plan:
-    """The shards whose done record is missing, is for other entries, or counts failures."""
+    """The shards whose done record is missing or is for other entries and, in a first pass, those with failures."""
 
-    def __init__(self, run: Run, manifest: Manifest, lender: Run | None = None) -> None:
-        self._manifest, index = manifest, manifest.index
+    def __init__(self, manifest: Manifest, lender: Run | None = None, first_pass: bool = True) -> None:
+        self._manifest, self._first_pass, index = manifest, first_pass, manifest.index
         _, first, group = np.unique(index["work_key"], return_index=True, return_inverse=True)
-        self._originals = index["slot"][first[group]]
-        self._stored_at = _slots_in(Manifest(lender).index, index["content_key"]) if lender else np.full(len(index), -1)
+        self._originals, self._original_keys = index["slot"][first[group]], index["key"][first[group]]
+        self._lent_slots = _lent_slots(index, Manifest(lender).index) if lender else np.full(len(index), -1)
         self._starts = np.searchsorted(index["slot"], np.arange(manifest.shard_count + 1) * SHARD_CAPACITY)
-        facts = np.c_[index["listing_key"], index["work_key"], index["key"][first[group]]]
-        self._fingerprints = [
-            hashlib.sha256(rows.tobytes()).hexdigest()[:16] for rows in np.split(facts, self._starts[1:-1])
-        ]
-
-        done = run.done()
-        self.pending = [
-            shard
-            for shard, fingerprint in enumerate(self._fingerprints)
-            if shard not in done or done[shard].fingerprint != fingerprint or done[shard].counts.get("failed")
-        ]
-        self.waiting = [s for s in self.pending if self._originals[self._rows(s)].min() < s * SHARD_CAPACITY]
-        """Pending shards with duplicates of photos in earlier shards. They are visited again when those are in."""
+        self._fingerprints = _fingerprints(index, self._original_keys, self._starts)
         self.photos, self.shard_count = len(index), manifest.shard_count
-        self.needs_network = bool(((self._stored_at < 0) & (index["content_key"] != 0)).any())
+
+        records = manifest.run.done()
+        self.done = {shard: record for shard, record in records.items() if self._holds(shard, record.fingerprint)}
+        """The records that still hold."""
+        retried = {shard for shard, record in self.done.items() if record.counts.get("failed") or record.kept}
+        finished = self.done.keys() - retried if first_pass else self.done.keys()
+        self.pending = [shard for shard in range(self.shard_count) if shard not in finished]
         self.pending_photos = int(np.diff(self._starts)[self.pending].sum())
+        self.needs_network = bool(((self._lent_slots < 0) & (index["content_key"] != 0) | index["on_web"]).any())
 
-    def _rows(self, shard: int) -> slice:
-        return slice(*self._starts[shard : shard + 2])
+    def _holds(self, shard: int, fingerprint: str) -> bool:
+        return shard < len(self._fingerprints) and self._fingerprints[shard] == fingerprint
 
-    def shards(self, second_pass: bool) -> Iterator[Shard]:
-        """The work of the first or the second pass."""
-        waiting = set(self.waiting)
-        for number, entries in self._manifest.shards(self.waiting if second_pass else self.pending):
-            originals = self._originals[self._rows(number)]
-            stored_at = self._stored_at[self._rows(number)]
-            may_copy = second_pass or number not in waiting
-            yield Shard(number, self._fingerprints[number], entries, originals.tolist(), stored_at.tolist(), may_copy)
+    def shards(self) -> Iterator[Shard]:
+        """The pending ones."""
+        for number, entries in self._manifest.shards(self.pending):
+            rows = slice(*self._starts[number : number + 2])
+            columns = (column[rows].tolist() for column in (self._originals, self._original_keys, self._lent_slots))
+            originals, original_keys, lent_slots = columns
+            yield Shard(
+                number, self._fingerprints[number], entries, originals, original_keys, lent_slots, self._first_pass
+            )
 
 
-def _slots_in(index: Array, content_keys: Array) -> Array:
-    keys, first = np.unique(index["content_key"], return_index=True)
+def _fingerprints(index: Array, original_keys: Array, starts: Array) -> list[str]:
+    """For each shard, a hash of all that its rows depend on, apart from what only downloading can tell."""
+    moved = index["place_key"] ^ index["key"]  # 0 for a photo that is where it was first seen
+    work = np.where(index["on_web"], index["key"], index["work_key"])
+    facts = np.c_[index["listing_key"] ^ moved, work, original_keys]
+    return [hashlib.sha256(rows.tobytes()).hexdigest()[:16] for rows in np.split(facts, starts[1:-1])]
+
+
+def _lent_slots(index: Array, lender: Array) -> Array:
+    """By content or, for a photo that has not been read, by place."""
+    by_content, by_place = (_slots_in(lender, field, index[field]) for field in ("content_key", "place_key"))
+    return np.where(index["content_key"] != 0, by_content, by_place)
+
+
+def _slots_in(index: Array, field: str, wanted: Array) -> Array:
+    keys, first = np.unique(index[field], return_index=True)
     if not len(keys):
-        return np.full(len(content_keys), -1)
-    nearest = np.searchsorted(keys, content_keys).clip(max=len(keys) - 1)
-    return np.where(keys[nearest] == content_keys, index["slot"][first[nearest]], -1)
+        return np.full(len(wanted), -1)
+    nearest = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
+    return np.where(keys[nearest] == wanted, index["slot"][first[nearest]], -1)

@@ -1,6 +1,6 @@
 """The rows of `RUN/results/`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -53,16 +53,19 @@ SCHEMA = pa.schema(
         "origin": ORIGIN,
         "duplicate_of": _TEXT,
         "digest": _TEXT,
+        "content_hash": _TEXT,
     }
 )
 
 
-def carried_names(carried: pa.Schema) -> dict[str, str]:
-    """What each of a manifest's columns is called in the results."""
-    names: dict[str, str] = {}
-    for original in carried.names:
+def carried_names(
+    columns: Sequence[str], settled: Mapping[str, str] | None = None, ours: Sequence[str] = SCHEMA.names
+) -> dict[str, str]:
+    """What each of the sources' columns is called in the results. Those in `settled` keep their names."""
+    names = dict(settled or {})
+    for original in [column for column in columns if column not in names]:
         name = original
-        while name in SCHEMA.names or (name != original and name in (*carried.names, *names.values())):
+        while name in ours or name in names.values() or (name != original and name in columns):
             name = f"source_{name}"
         names[original] = name
     return names

@@ -1,53 +1,27 @@
 """A run's folder."""
 
-import base64
 import json
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from functools import cached_property, lru_cache
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import pyarrow as pa
-from pydantic import BaseModel
 
 from dollhouse.errors import DollhouseError, UsageError
-from dollhouse.files import OUTPUT_MARKER, SCRATCH, Folder
+from dollhouse.files import Folder
 from dollhouse.scene.furnished import Placement, Scene
 from dollhouse.scene.mesh import Mesh
+from dollhouse.store import version_1
 from dollhouse.store.cue_store import CueStore
-from dollhouse.store.locking import LOCK_FILE, locked
 from dollhouse.store.packing import pack_arrays, pack_table, unpack_arrays, unpack_table
-from dollhouse.store.results import SCHEMA, Row, carried_names, scene_from
-
-FORMAT_VERSION = 1
+from dollhouse.store.records import FORMAT_VERSION, Done, Header
+from dollhouse.store.results import SCHEMA, Row, scene_from
+from dollhouse.tables.columns import Columns, column_of, plain, storable, values_of
 
 HEADER = "run.json"
-_HARMLESS = {LOCK_FILE, SCRATCH, OUTPUT_MARKER, ".DS_Store"}
 
-
-class Header(BaseModel, frozen=True):
-    """What `run.json` holds."""
-
-    format_version: int = FORMAT_VERSION
-    identity: dict[str, Any]
-    """The settings, and hashes of the catalog and models: everything that the results depend on."""
-    catalog: str | None
-    """Where the catalog was; None for the built-in one."""
-    carried: str
-    """The Arrow schema of the manifests' other columns, in base 64."""
-
-
-class Done(BaseModel, frozen=True):
-    """Written last for a shard. Without it, whatever else the shard has written counts as unfinished."""
-
-    fingerprint: str
-    counts: dict[str, int]
-    reasons: dict[str, int]
-    seconds: dict[str, float]
-    """Of processor time, by stage, for the photos that were matched when this record was written."""
-    matched: int
-    finished_at: float
+_VERSION_KEY = b"dollhouse_format"  # in the metadata of a file of results, from version 2 on
 
 
 @lru_cache(maxsize=2048)  # meshes are named by content, so a kept one is never stale
@@ -64,76 +38,74 @@ class Run:
 
     @classmethod
     def open(cls, location: str | Path) -> Self:
-        """An existing run."""
+        """An existing run of any format. An older one reads like a new one, and is not changed."""
         folder = Folder.at(location)
         if (text := folder.read(HEADER)) is None:
             raise UsageError(f"{folder} is not a run: it has no {HEADER}. Name the --out folder of `dollhouse match`.")
         if json.loads(text)["format_version"] > FORMAT_VERSION:
             raise DollhouseError(f"The run {folder} was written by a newer Dollhouse. Upgrade to open it.")
-        return cls(folder, Header.model_validate_json(text))
+        header = Header.model_validate_json(text)
+        return cls(folder, version_1.header(header) if header.format_version == 1 else header)
 
-    @classmethod
-    @contextmanager
-    def claim(
-        cls, location: str | Path, identity: Mapping[str, Any], catalog: str | None, carried: pa.Schema
-    ) -> Iterator[Self]:
-        """Start a run, or resume one that was made in the same way, and hold it against other commands."""
-        folder = Folder.at(location)
-        if folder.local and folder.local.is_file():
-            raise UsageError(f"{folder} is a file. Give --out a new or empty folder.")
-        if HEADER not in (names := folder.names()) and (others := set(names) - _HARMLESS):
-            raise UsageError(f"{folder} holds other files, such as {min(others)}. Give --out a new or empty folder.")
-        with locked(folder):
-            if not (folder / "manifest").names():  # also where an earlier command stopped before listing anything
-                schema = base64.b64encode(carried.serialize()).decode()
-                folder.write(OUTPUT_MARKER, b"")
-                header = Header(identity=dict(identity), catalog=catalog, carried=schema)
-                folder.write(HEADER, header.model_dump_json(indent=1).encode())
-            run = cls.open(location)
-            run._check(identity, carried)
-            folder.remove(SCRATCH)
-            yield run
+    @staticmethod
+    def is_at(location: str | Path) -> bool:
+        return Folder.at(location).read(HEADER) is not None
 
-    def _check(self, identity: Mapping[str, Any], carried: pa.Schema) -> None:
-        old = self.header.identity
-        differences = [f"{key} was {old.get(key)}, now {new}" for key, new in identity.items() if old.get(key) != new]
-        differences += [f"it has no {f.type} column {f.name!r}" for f in carried if f not in list(self.carried)]
-        if differences:
-            raise UsageError(
-                f"{self.folder} was made differently: {'; '.join(differences)}. Repeat the first command, or give "
-                f"--out a new folder, with --cues-from {self.folder} to reuse its cues."
-            )
+    def write_header(self, header: Header) -> None:
+        self.folder.write(HEADER, header.model_dump_json(indent=1).encode())
+        self.header = header
 
-    @cached_property
+    @property
     def carried(self) -> pa.Schema:
-        return pa.ipc.read_schema(pa.py_buffer(base64.b64decode(self.header.carried)))
+        """The sources' other columns, under their own names."""
+        return self.header.carried_schema
 
-    @cached_property
+    @property
     def schema(self) -> pa.Schema:
         """Of the results: explicit, so that a column that is all null in one shard keeps its type."""
-        names = carried_names(self.carried)
-        return pa.schema([*SCHEMA, *(field.with_name(names[field.name]) for field in self.carried)])
+        names = self.header.carried_names
+        carried = [pa.field(names[field.name], storable(field.type)) for field in self.carried]
+        return pa.schema([*SCHEMA, *carried], {_VERSION_KEY: str(FORMAT_VERSION)})
+
+    def carry(self, columns: pa.Schema) -> None:
+        """Make room for those columns. `align_results` must follow."""
+        union = Columns([*self.carried, *columns]).schema
+        if union != self.carried:
+            self.write_header(self.header.carrying(union).model_copy(update={"results_lag": True}))
+
+    def align_results(self) -> None:
+        """Give all files of results the same columns, since other programs take them from the first file."""
+        if self.header.results_lag:
+            for shard in self.shards():
+                self.write_results(shard, self.results(shard).to_pylist())
+            self.write_header(self.header.model_copy(update={"results_lag": False}))
 
     def done(self) -> dict[int, Done]:
-        """The records of finished shards."""
+        """The records of the shards that were finished once. `Plan` knows which of them still hold."""
         texts = (self.folder / "done").read_all()
         return {int(name.partition(".")[0]): Done.model_validate_json(text) for name, text in texts.items()}
 
     def mark_done(self, shard: int, record: Done) -> None:
         self.folder.write(f"done/{shard:06}.json", record.model_dump_json().encode())
 
+    def mark_undone(self, shard: int) -> None:
+        self.folder.remove(f"done/{shard:06}.json")
+
     def shards(self) -> list[int]:
         """Those that have results."""
         return [int(name.partition(".")[0]) for name in (self.folder / "results").names() if name.endswith(".parquet")]
 
     def results(self, shard: int, columns: list[str] | None = None) -> pa.Table:
-        """A shard's rows; none if it has not been written."""
+        """A shard's rows; none if it has not been written. Carried columns have their `plain` types."""
+        schema = self.schema
+        fields = [schema.field(name) for name in columns or schema.names]
         content = self.folder.read(f"results/{shard:06}.parquet")
-        return (
-            unpack_table(content, columns)
-            if content
-            else self.schema.empty_table().select(columns or self.schema.names)
-        )
+        if not content:
+            return pa.Table.from_batches([], pa.schema([field.with_type(plain(field.type)) for field in fields]))
+        table = unpack_table(content, columns)
+        if _VERSION_KEY not in (table.schema.metadata or {}):
+            table = version_1.results(content, [field.name for field in fields], self.header)
+        return pa.table({field.name: _conformed(table, field) for field in fields})
 
     def rows(self, columns: list[str] | None = None) -> Iterator[Row]:
         """All results, a shard at a time."""
@@ -141,7 +113,9 @@ class Run:
             yield from self.results(shard, columns).to_pylist()
 
     def write_results(self, shard: int, rows: list[Row]) -> None:
-        self.folder.write(f"results/{shard:06}.parquet", pack_table(pa.Table.from_pylist(rows, self.schema)))
+        schema = self.schema
+        columns = [column_of([row.get(field.name) for row in rows], field.type) for field in schema]
+        self.folder.write(f"results/{shard:06}.parquet", pack_table(pa.table(columns, schema=schema)))
 
     def keep_shapes(self, objects: Sequence[Placement]) -> None:
         """Store the meshes and models that the run does not have yet."""
@@ -158,3 +132,12 @@ class Run:
     def scene(self, row: Row) -> Scene:
         """The scene of an `ok` row, with the meshes that it was matched with."""
         return scene_from(row, self.mesh, self.folder / "meshes")
+
+
+def _conformed(table: pa.Table, field: pa.Field) -> pa.ChunkedArray | pa.Array:
+    """A column that a file may lack, or have in an earlier type."""
+    kind = plain(field.type)
+    if field.name not in table.column_names:
+        return pa.nulls(len(table), kind)
+    column = table[field.name]
+    return column if column.type == kind else column_of(values_of(column), kind)

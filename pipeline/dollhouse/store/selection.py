@@ -1,5 +1,6 @@
 """Picking photos out of a run."""
 
+import os
 import posixpath
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -8,12 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dollhouse.errors import UsageError
-from dollhouse.files import absolute
+from dollhouse.files import absolute, printable
 from dollhouse.photos.entries import Entry
 from dollhouse.store.cue_store import SHARD_CAPACITY
-from dollhouse.store.manifest import Manifest
+from dollhouse.store.manifest import Manifest, matched_content
 from dollhouse.store.results import Row
 from dollhouse.store.run import Run
+from dollhouse.urls import public
 
 
 class NoSuchPhotoError(UsageError):
@@ -29,9 +31,12 @@ def overview(run: Run, columns: Sequence[str]) -> pa.Table:
 def named(photos: pa.Table, names: Iterable[str], exactly: bool = False) -> list[int]:
     """The rows of a table with `id`, `path` and `name` that users mean by an id, a path or a unique file name."""
     rows: list[int] = []
-    for name in names:
-        exact = pc.or_(pc.equal(photos["id"], name), pc.equal(photos["path"], absolute(name)))
-        loose = pc.or_(pc.ends_with(photos["path"], f"/{posixpath.normpath(name)}"), pc.equal(photos["name"], name))
+    for name in (printable(public(name)) for name in names):
+        exact = pc.or_(pc.equal(photos["id"], name), pc.equal(photos["path"], printable(absolute(name))))
+        loose = pc.or_(
+            pc.ends_with(photos["path"], f"/{posixpath.normpath(name.replace(os.sep, '/'))}"),
+            pc.equal(photos["name"], name),
+        )
         found = np.flatnonzero(exact)[:1].tolist() or ([] if exactly else np.flatnonzero(loose).tolist())
         if not found:
             raise NoSuchPhotoError(f"The run has no photo {name!r}. Give its id, its path or its file name.")
@@ -49,14 +54,24 @@ def require_rooms(photos: pa.Table) -> None:
 
 
 def entries_by_id(run: Run, photos: pa.Table) -> dict[str, tuple[int, Entry]]:
-    """The slots and entries of a table's rows, which have `id` and `shard`."""
+    """The slots and entries of a table's rows, which have `id` and `shard`: see `as_matched`."""
     wanted = set(photos["id"].to_pylist())
     return {
-        entry.id: (shard * SHARD_CAPACITY + position, entry)
+        entry.id: (slot, entry)
         for shard, entries in Manifest(run).shards(set(photos["shard"].to_pylist()))
-        for position, entry in enumerate(entries)
+        for slot, entry in as_matched(run, shard, entries)
         if entry.id in wanted
     }
+
+
+def as_matched(run: Run, shard: int, entries: list[Entry]) -> list[tuple[int, Entry]]:
+    """A shard's slots and entries, each with the `content` that its row was made from, and not what it holds now."""
+    rows = {row["id"]: row for row in run.results(shard, ["id", "content_hash", "digest"]).to_pylist()}
+    return [
+        (slot, entry._replace(content=matched_content(entry, rows[entry.id])))
+        for slot, entry in enumerate(entries, shard * SHARD_CAPACITY)
+        if entry.id in rows
+    ]
 
 
 def rows_of(run: Run, photos: pa.Table) -> Iterator[Row]:

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from dollhouse.catalog.importing.readers.houses import COMPANIONS
 from dollhouse.catalog.importing.scanning import FUTURE_MODEL, LIBRARY, SUFFIXES, Task
-from dollhouse.catalog.importing.sheets import Facts, read_sheet
+from dollhouse.catalog.importing.sheets import SHEET_SUFFIXES, Facts, read_sheet
 from dollhouse.errors import UsageError
 from dollhouse.files import Folder, absolute, locate
 from dollhouse.store.run import HEADER
-from dollhouse.tables import TABLE_SUFFIXES, NoKeyColumnError
+from dollhouse.tables.reading import NoKeyColumnError
 from dollhouse.walking import files_below
 
 _NOT_READ = (".fbx", ".skp", ".blend", ".3ds", ".max", ".usdz", ".stl", ".ply")  # listed, so that the report says so
@@ -49,9 +49,9 @@ def list_sources(sources: Sequence[str | Path]) -> Listing:
         elif Folder(source).read(HEADER):
             listing.runs.append(source)
         else:
-            for location, _ in files_below(source, (*SUFFIXES, *TABLE_SUFFIXES, *_NOT_READ)):
+            for location, _ in files_below(source, (*SUFFIXES, *SHEET_SUFFIXES, *_NOT_READ)):
                 files.setdefault(location, (source, location.removeprefix(f"{source}/")))
-    for location in [location for location in files if location.lower().endswith(TABLE_SUFFIXES)]:
+    for location in [location for location in files if location.lower().endswith(SHEET_SUFFIXES)]:
         try:
             listing.facts |= {facts.model: facts for facts in read_sheet(location)}
         except NoKeyColumnError:

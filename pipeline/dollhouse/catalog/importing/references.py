@@ -1,7 +1,6 @@
 """The files that a model refers to. Nothing outside its archive or its source folder can be reached, or is written."""
 
 import io
-import os
 import posixpath
 import zipfile
 from collections.abc import Callable
@@ -10,7 +9,7 @@ from typing import IO, Self
 from urllib.parse import unquote
 
 from dollhouse.errors import UnusableModelError
-from dollhouse.files import locate
+from dollhouse.files import is_inside, locate
 
 MOST_BYTES = 500_000_000
 """Of one file, or one member of an archive."""
@@ -33,7 +32,7 @@ class References:
 
         def read(name: str) -> bytes | None:
             system, path = locate(f"{root}/{name}")
-            leaves = "://" not in root and not os.path.realpath(path).startswith(f"{os.path.realpath(root)}/")
+            leaves = "://" not in root and not is_inside(path, root)
             return None if leaves or not system.isfile(path) else read_file(f"{root}/{name}")
 
         return cls(read)

@@ -12,7 +12,6 @@ from dollhouse.catalog.importing.scanning import Findings, Scan
 from dollhouse.catalog.importing.sheets import Facts
 from dollhouse.catalog.likeness import Shape
 from dollhouse.scene.product import Origin
-from dollhouse.store.results import carried_names
 from dollhouse.store.run import Run
 from dollhouse.store.selection import overview, rows_of
 
@@ -26,7 +25,7 @@ def scan_run(location: str) -> Findings:
     table = table.filter((pc.field("status") == "ok") & pc.field("duplicate_of").is_null())
     if len(table) > MOST_ROOMS:
         found.notes.append((location, f"only the {MOST_ROOMS:,} most confident of its {len(table):,} rooms are taken"))
-    seen, names = {asset.mesh.digest for asset in built_in().assets}, carried_names(run.carried)
+    seen, names = {asset.mesh.digest for asset in built_in().assets}, run.header.carried_names
     for row in rows_of(run, table.sort_by([("confidence", "descending"), ("id", "ascending")])[:MOST_ROOMS]):
         scene, spots = run.scene(row), []
         for item in scene.objects:

@@ -9,7 +9,7 @@ from dollhouse.catalog.importing.names import meaning_of
 from dollhouse.catalog.importing.units import LARGEST_PIECE, METRES
 from dollhouse.errors import UsageError
 from dollhouse.scene.categories import CATEGORIES
-from dollhouse.tables import number_in, open_table
+from dollhouse.tables.reading import number_in, open_table
 
 SIDES = ("front", "right", "back", "left")
 """As seen by someone who faces the side now taken for the front."""
@@ -24,6 +24,7 @@ _SYNONYMS = {
     "category": (),
     "front": (),
 }
+SHEET_SUFFIXES = (".csv", ".tsv", ".parquet")
 _HEADERS = {header: name for name, others in _SYNONYMS.items() for header in (name, *others)}
 _HEADERS |= {side: f"{side} m" for side in _LENGTHS} | {f"{s}_{u}": f"{s} {u}" for s in _LENGTHS for u in METRES}
 
@@ -42,7 +43,7 @@ class Facts:
 
 
 def read_sheet(location: str) -> list[Facts]:
-    with open_table(location, "model", _HEADERS) as table:
+    with open_table(location, _HEADERS, lambda field: field.name == "model", "`model` column") as table:
         return list(_distinct(table.rows))
 
 

@@ -1,0 +1,1 @@
+"""The tables that users write: CSV, Parquet, JSON Lines and Excel."""
