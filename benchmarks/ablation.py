@@ -11,21 +11,19 @@ from pathlib import Path
 import cv2
 import numpy as np
 from common import labelled, print_table
-from dollhouse.catalog.catalog import BUILT_IN_FOLDER
 from dollhouse.cues.cues import Cues
-from dollhouse.drawing.plots import line_plot
-from dollhouse.learning.measures import GROUP_OF, summarise, surface_figures
-from dollhouse.learning.truth import Truth
+from dollhouse.evaluation.measures import GROUP_OF, summarise, surface_figures
+from dollhouse.evaluation.truth import Truth
 from dollhouse.matching import settings as presets
 from dollhouse.matching.finishing import publish
 from dollhouse.matching.judging import Judge
-from dollhouse.matching.models import Models
 from dollhouse.matching.search import Scored
 from dollhouse.matching.settings import MatchSettings
-from dollhouse.matching.stages import match_cues, score_pairs, shortlist, viewpoints_for
 from dollhouse.matching.table_features import TABLE_FEATURES
 from dollhouse.photos.decoding import open_photo
+from dollhouse.pipeline import Models, match_photo, viewpoints_for
 from dollhouse.render.evidence import weigh
+from dollhouse.reporting.plots import line_plot
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.categories import Surface
 
@@ -40,15 +38,21 @@ FAMILIES = (
     "normals",
     "masked_normals",
     "depth",
-    "line_sweep",
-    "chamfer",
-    "oriented",
 )
+LINE_WEIGHTS = {  # as a ranker trained with --line-features has them
+    "line_sweep": 0.1068,
+    "chamfer_2": 0.0074,
+    "chamfer_5": 0.028,
+    "oriented_chamfer_5": 0.0202,
+    "oriented_chamfer_160": 0.1464,
+}
 SIZES = (8, 32, 128, 512, 2048)
 
 
 def quality(photos: Photos, models: Models, settings: MatchSettings) -> dict[str, float]:
-    summary = summarise([surface_figures(match_cues(cues, models, settings).scene, truth, 2) for truth, cues in photos])
+    summary = summarise(
+        [surface_figures(match_photo(cues, models, settings, reject=False).scene, truth, 2) for truth, cues in photos]
+    )
     return {name: summary[name] for name in SHOWN}
 
 
@@ -61,6 +65,8 @@ def ablations(photos: Photos, models: Models) -> dict[str, dict[str, float]]:
         }
         if (ranker := models.ranker.model_copy(update=tiers)) != models.ranker:
             rows[f"without {family}"] = quality(photos, replace(models, ranker=ranker), MatchSettings())
+    with_lines = models.ranker.model_copy(update={"fine": models.ranker.fine | LINE_WEIGHTS})
+    rows["with the line features"] = quality(photos, replace(models, ranker=with_lines), MatchSettings())
     rows["without refinement"] = quality(photos, models, MatchSettings(refine=False))
     default = presets.PRESETS["default"]
     for name, changed in {"one viewpoint": {"viewpoints": 1}, "almost no search": {"budget": 20}}.items():
@@ -75,12 +81,12 @@ def by_catalog_size(photos: Photos, models: Models) -> dict[str, Array]:
     ranks, curves = np.random.default_rng(0).permutation(len(models.catalog.rooms)), []
     for truth, cues in photos:
         viewpoints = viewpoints_for(cues, models, MatchSettings())[:2]
-        judge = Judge(cues, models.catalog, {}, {})
-        every = score_pairs(weigh(cues, TABLE_FEATURES, models.ranker.coarse), viewpoints, models, None)
+        judge = Judge(cues, models.catalog, models.ranker, {})
+        every = models.search.score_pairs(weigh(cues, TABLE_FEATURES, models.ranker.coarse), viewpoints, None)
         for size in SIZES:
             scored = Scored(*(column[ranks[every.hypotheses // 8] < size] for column in every))
             scenes = [
-                publish(judge(room).comparison.buffers, cues) for room in shortlist(scored, viewpoints, models, 20)
+                publish(judge(room).comparison.buffers, cues) for room in models.search.leaders(scored, viewpoints, 20)
             ]
             scores = [surface_figures(scene, truth, 4).get("matched_normal", 0) for scene in scenes]
             curves.append((scores[0], max(scores)))
@@ -137,7 +143,7 @@ def nearest_neighbours(training: Photos, test: Photos) -> dict[str, dict[str, fl
 
 
 def main(training_folder: Path, test_folder: Path, plot: Path) -> None:
-    test, models = labelled(test_folder), Models.load(BUILT_IN_FOLDER)
+    test, models = labelled(test_folder), Models.load()
     print_table(ablations(test, models))
     print_table(nearest_neighbours(labelled(training_folder), test))
     curves = by_catalog_size(test, models)

@@ -13,19 +13,19 @@ from pathlib import Path
 import dollhouse
 import numpy as np
 from common import print_table
+from dollhouse.analysis.affordances import Affordances, contact_masks
+from dollhouse.analysis.poses import POSES
 from dollhouse.catalog.generating import generate_catalog
-from dollhouse.cues.cues import RECORD, Cues
-from dollhouse.drawing.maps import encode
-from dollhouse.learning.painting import paint
-from dollhouse.learning.staging import stage
+from dollhouse.cues.stored import read_cues
+from dollhouse.exporting.maps import encode
 from dollhouse.render.cpu import draw
 from dollhouse.scene.arrays import Array
+from dollhouse.scene.box import FACES
 from dollhouse.scene.furnished import Scene
-from dollhouse.scene.room import FACES
-from dollhouse.space.affordances import Affordances, contact_masks
-from dollhouse.space.poses import POSES
 from dollhouse.store.run import Run
 from dollhouse.store.selection import sample_entries
+from dollhouse.synthetic.painting import paint
+from dollhouse.synthetic.views import random_view
 
 ROOMS, TURN, TOP = 500, np.radians(60), 5
 
@@ -34,12 +34,12 @@ def staged() -> dict[str, tuple[int, Scene]]:
     """One view of each room, and where the room allows it a second one, turned by 60 degrees or more."""
     catalog, rng, scenes = generate_catalog(seed=21, share=0.25), np.random.default_rng(0), {}
     for room in rng.permutation(len(catalog.rooms))[:ROOMS].tolist():
-        first = stage(catalog, room, rng, field_deg=(60, 100))
+        first = random_view(catalog, room, rng, field_deg=(60, 100))
         scenes[f"first-{room}"] = room, first
         for _ in range(60):
-            camera = stage(catalog, room, rng, field_deg=(60, 100)).camera
+            camera = random_view(catalog, room, rng, field_deg=(60, 100)).camera
             if np.cos(camera.heading - first.camera.heading) <= np.cos(TURN):
-                scenes[f"second-{room}"] = room, Scene(camera, first.room, first.objects)
+                scenes[f"second-{room}"] = room, Scene.seen_by(camera, first.layout, first.objects)
                 break
     return scenes
 
@@ -48,7 +48,7 @@ def found_in_top(run: Path, place_of: dict[str, object], queries: list[str], amo
     """The share of queries for which a photo of the same place is in the top five. A rejected query is a miss."""
     opened, embeddings = Run.open(run), {}
     for slot, entry in sample_entries(opened, None):
-        embedding = Cues(opened.cues.read(slot, entry.content, RECORD)).embedding
+        embedding = read_cues(opened, slot, entry.content).embedding
         embeddings[Path(entry.path).stem] = embedding / np.linalg.norm(embedding)
     hits = {"arrangement": 0, "embedding": 0}
     for query in filter(embeddings.__contains__, queries):

@@ -7,8 +7,8 @@ from pathlib import Path
 import dollhouse
 import numpy as np
 from common import print_table
-from dollhouse.learning.measures import camera_figures, summarise
-from dollhouse.learning.truth import Truth, read_truth
+from dollhouse.evaluation.measures import camera_figures, summarise
+from dollhouse.evaluation.truth import Truth, read_truth
 from PIL import Image, ImageDraw, ImageOps
 
 BANDS = ((35, 60), (60, 85), (85, 110))

@@ -15,7 +15,7 @@ from dollhouse.catalog.generating import generate_catalog
 from dollhouse.commands.arguments import no_progress
 from dollhouse.commands.catalog_writing import write_ordered
 from dollhouse.dataflow.pool import Pool
-from dollhouse.files import Folder
+from dollhouse.io.files import Folder
 
 ROOMS, PHOTOS = 20_000, 20
 

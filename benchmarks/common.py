@@ -11,7 +11,7 @@ import cv2
 import dollhouse
 import psutil
 from dollhouse.cues.cues import Cues
-from dollhouse.learning.truth import Truth, read_truth
+from dollhouse.evaluation.truth import Truth, read_truth
 from threadpoolctl import threadpool_limits
 
 COMMAND = str(Path(sys.executable).with_name("dollhouse"))

@@ -6,8 +6,8 @@ from pathlib import Path
 import dollhouse
 import numpy as np
 from common import labelled, print_table
-from dollhouse.learning.layout_training import candidates, fit_layout, pixel_error
-from dollhouse.learning.truth import read_truth
+from dollhouse.evaluation.truth import read_truth
+from dollhouse.training.layout_training import candidates, fit_layout, pixel_error
 
 MIXES = {
     "presence + centroid + overlap": (1, 1, 1),

@@ -14,10 +14,12 @@ import dollhouse
 import numpy as np
 import pyarrow as pa
 from common import measured, print_table
-from dollhouse.cues.cues import RECORD
+from dollhouse.cues.arrays import row_format
+from dollhouse.cues.stored import read_cues
+from dollhouse.cues.weights import trained_backbone
+from dollhouse.io.packing import pack_table
 from dollhouse.store.cue_store import SHARD_CAPACITY
 from dollhouse.store.manifest import PART, Manifest
-from dollhouse.store.packing import pack_table
 from dollhouse.store.run import Run
 from dollhouse.store.selection import sample_entries
 
@@ -39,8 +41,8 @@ def repeat(source: Run, folder: Path) -> None:
     manifest = Manifest(run)
     while part := list(itertools.islice(entries, PART)):
         manifest.append(part, [SHARD_CAPACITY] * (PART // SHARD_CAPACITY))
-    run.cues.reserve(-(-ROWS // SHARD_CAPACITY), RECORD)
-    run.cues.write(0, [(entry.content, source.cues.read(slot, entry.content, RECORD)) for slot, entry in placed])
+    run.cues.reserve(-(-ROWS // SHARD_CAPACITY), row_format(trained_backbone()))
+    run.cues.write(0, [(entry.content, read_cues(source, slot, entry.content).record) for slot, entry in placed])
     for number, first in enumerate(range(0, ROWS, SHARD_CAPACITY)):
         own = {"id": [f"{first + i:016x}" for i in range(SHARD_CAPACITY)], "confidence": rng.random(SHARD_CAPACITY)}
         table = pa.table({name: own.get(name, shard[name]) for name in shard.column_names}, run.schema)

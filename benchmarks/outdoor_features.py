@@ -7,21 +7,22 @@ import sys
 from pathlib import Path
 
 from common import print_table
-from dollhouse.cues.devices import open_network
-from dollhouse.learning import outdoor_training as training
-from dollhouse.learning.outdoor_measures import accuracies, confusion
-from dollhouse.learning.streets import read_streets
+from dollhouse.cues.extraction import CueExtractor
+from dollhouse.evaluation.outdoor_measures import accuracies, confusion
+from dollhouse.evaluation.streets import read_streets
 from dollhouse.outdoor.features import describe, probed
+from dollhouse.training import outdoor_training as training
 
 CHOICES = [("appearance",), ("appearance", "stereo"), ("network",), ("network", "stereo"), training.FAMILIES]
 
 if __name__ == "__main__":
-    network, rows = open_network("cpu"), {}
+    extractor, rows = CueExtractor("cpu"), {}
     streets = [street for folder in sys.argv[1].split(",") for street in read_streets(Path(folder))]
-    examples = list(training.varied_examples(streets, network))
+    examples = list(training.varied_examples(streets, extractor))
     described, probe = training.described_unseen(examples), training.fit_probe(examples)
     tests = {
-        name: [training.example_of(0, street, network) for street in read_streets(Path(name))] for name in sys.argv[2:]
+        name: [training.example_of(0, street, extractor) for street in read_streets(Path(name))]
+        for name in sys.argv[2:]
     }
     for families in CHOICES:
         trees = training.fit_trees(examples, [training.joined(features, families) for features in described])

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import dollhouse
 from common import print_table
-from dollhouse.learning.measures import summarise, surface_figures
-from dollhouse.learning.truth import read_truth
+from dollhouse.evaluation.measures import summarise, surface_figures
+from dollhouse.evaluation.truth import read_truth
 from dollhouse.matching.settings import PRESETS
 
 SHOWN = ("iou_furniture", "iou_mean", "matched_normal", "depth_abs_rel")

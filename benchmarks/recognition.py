@@ -13,11 +13,11 @@ from dollhouse.catalog.assets import quarter_turned
 from dollhouse.catalog.importing.labelling import label_all
 from dollhouse.catalog.importing.listing import list_sources
 from dollhouse.catalog.importing.names import meaning_of
-from dollhouse.catalog.importing.parts import Piece
 from dollhouse.catalog.importing.scanning import Scan, scan_file
 from dollhouse.catalog.importing.units import Overrides
-from dollhouse.files import Folder
-from dollhouse.learning.measures import GROUP_OF
+from dollhouse.evaluation.measures import GROUP_OF
+from dollhouse.io.files import Folder
+from dollhouse.meshes.parts import Piece
 from dollhouse.scene.categories import SURFACE_OF, Surface
 
 FRONTED = {"bed", "sofa", "chair", "armchair"}

@@ -10,10 +10,9 @@ from pathlib import Path
 import dollhouse
 import numpy as np
 from common import print_table
-from dollhouse.catalog.catalog import BUILT_IN_FOLDER
-from dollhouse.learning.gate_training import random_photos
-from dollhouse.learning.impostors import Impostors
-from dollhouse.matching.models import Models
+from dollhouse.pipeline import Models
+from dollhouse.synthetic.negative_examples import NegativeExamples
+from dollhouse.training.gate_training import random_photos
 from dollhouse.viewpoint.gate import REASONS
 
 EACH = 200
@@ -22,9 +21,9 @@ EACH = 200
 def main(room_folder: Path, outdoor_folder: Path) -> None:
     rooms, outdoors = (sorted(folder.glob("*.jpg")) for folder in (room_folder, outdoor_folder))
     matcher = dollhouse.Matcher()
-    models = Models.load(BUILT_IN_FOLDER)
+    models = Models.load()
     rng = np.random.default_rng(99)
-    maker = Impostors(random_photos(rooms, rng), random_photos(outdoors, rng), models.catalog, rng)
+    maker = NegativeExamples(random_photos(rooms, rng), random_photos(outdoors, rng), models.catalog, rng)
 
     def rejected(pictures: Iterable[object]) -> dict[str, float]:
         verdicts = []

@@ -15,16 +15,13 @@ import numpy as np
 import peers
 import trimesh
 from common import cpu_seconds, print_table
-from dollhouse.catalog.catalog import BUILT_IN_FOLDER
-from dollhouse.cues import architecture as net
+from dollhouse.cues.backbones import SMALL
 from dollhouse.cues.cues import Cues
 from dollhouse.cues.devices import open_network
-from dollhouse.cues.extraction import prepare
-from dollhouse.matching.models import Models
 from dollhouse.matching.settings import PRESETS, MatchSettings
-from dollhouse.matching.stages import viewpoints_for
 from dollhouse.matching.table_features import TABLE_FEATURES
 from dollhouse.photos.decoding import open_photo
+from dollhouse.pipeline import Models, viewpoints_for
 from dollhouse.render.choice import open_renderer
 from dollhouse.render.evidence import weigh
 from dollhouse.render.lanes import LANES
@@ -32,7 +29,7 @@ from dollhouse.render.planes import COARSE_GRID
 from dollhouse.render.records import pack_views
 from dollhouse.render.stretch import furnish
 from dollhouse.scene.arrays import Array
-from dollhouse.scene.room import Viewpoint
+from dollhouse.scene.viewpoint import Viewpoint
 
 PHOTOS, HYPOTHESES = 24, 100
 BOX_OPERATIONS = 42  # on vectors, per block of eight cells, in the loop of `boxes._draw_box`
@@ -91,7 +88,7 @@ def coarse_rates(models: Models, matcher: dollhouse.Matcher, photos: list[Path])
             seconds.setdefault(name, []).append(cpu_seconds(lambda peer=make(), soups=soups: list(map(peer, soups)), 2))  # noqa: B008
         evidence = weigh(cues, TABLE_FEATURES, models.ranker.coarse)
         views = pack_views([viewpoint], *COARSE_GRID)
-        for name, renderer in {f"ours on {opengl.description}": opengl, OURS: models.renderer}.items():
+        for name, renderer in {f"ours on {opengl.description}": opengl, OURS: models.search.renderer}.items():
             seconds.setdefault(name, []).append(
                 cpu_seconds(partial(renderer.gains, evidence, views, 0 * chosen, chosen))
             )
@@ -100,11 +97,11 @@ def coarse_rates(models: Models, matcher: dollhouse.Matcher, photos: list[Path])
 
 def backbone_operations(patches: int) -> float:
     tokens = patches + 1
-    return 2.0 * net.BLOCKS * tokens * net.WIDTH * (12 * net.WIDTH + 2 * tokens)
+    return 2.0 * SMALL.blocks * tokens * SMALL.width * (12 * SMALL.width + 2 * tokens)
 
 
 def main(folder: Path) -> None:
-    models, matcher = Models.load(BUILT_IN_FOLDER), dollhouse.Matcher(renderer="cpu", device="cpu")
+    models, matcher = Models.load(), dollhouse.Matcher(renderer="cpu", device="cpu")
     every = sorted(folder.glob("*.jpg"))
     photos = list(
         itertools.islice((p for p in every[:: len(every) // PHOTOS or 1] if commands.is_room(matcher, p)), PHOTOS)
@@ -126,8 +123,8 @@ def main(folder: Path) -> None:
 
     matrix = np.ones((1536, 1536), np.float32)
     peak, network = 2 * len(matrix) ** 3 / cpu_seconds(lambda: matrix @ matrix), open_network("cpu")
-    inputs = prepare(open_photo(photos[0]), PRESETS["default"].patches)
-    work = backbone_operations(inputs.picture[..., 0].size // net.PATCH**2) / cpu_seconds(
+    inputs = models.extractor.prepare(open_photo(photos[0]), PRESETS["default"].patches)
+    work = backbone_operations(inputs.picture[..., 0].size // SMALL.patch**2) / cpu_seconds(
         lambda: network([inputs.picture], [inputs.guide])
     )
     reached = {
@@ -145,7 +142,7 @@ def main(folder: Path) -> None:
 
 def fresh(item: Path | Cues) -> Path | Cues:
     """Without the maps that an earlier match has unpacked."""
-    return Cues(item.record) if isinstance(item, Cues) else item
+    return item.packed() if isinstance(item, Cues) else item
 
 
 if __name__ == "__main__":

@@ -16,24 +16,26 @@ import pytest
 import shapely
 import trimesh
 from dollhouse.catalog.arranging import generate_rooms
-from dollhouse.catalog.catalog import BUILT_IN_FOLDER, Catalog
+from dollhouse.catalog.catalog import Catalog
 from dollhouse.catalog.generating import generate_catalog, generate_furniture
 from dollhouse.cues.lines import detect_lines
-from dollhouse.files import SHIPPED
-from dollhouse.learning.painting import paint
-from dollhouse.learning.rendered_views import cues_of
-from dollhouse.learning.staging import stage
-from dollhouse.matching.models import Models
+from dollhouse.io.files import SHIPPED
+from dollhouse.pipeline import Models
 from dollhouse.render.cpu import draw
 from dollhouse.scene.camera import Camera, rotation_from_angles
 from dollhouse.scene.furnished import Scene
-from dollhouse.scene.room import FACES, Room
+from dollhouse.scene.layout import Layout
+from dollhouse.synthetic.painting import paint
+from dollhouse.synthetic.perfect_cues import perfect_cues as cues_of
+from dollhouse.synthetic.views import random_view
 from hypothesis import settings
 from PIL import Image
 
 os.environ.setdefault("CUDA_VISIBLE_DEVICES", "")  # results are compared exactly, so no test may drift onto a GPU
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+PLAIN = Layout.of_size(4, 5, 2.5)
 
 
 @pytest.fixture(scope="session")
@@ -63,7 +65,7 @@ def catalog():
 def strange_rooms():
     """Staged scenes whose furniture and rooms the built-in catalog does not hold."""
     other, rng = generate_catalog(seed=11, share=0.01), np.random.default_rng(0)
-    return [stage(other, room, rng, field_deg=(60, 100)) for room in range(len(other.rooms))]
+    return [random_view(other, room, rng, field_deg=(60, 100)) for room in range(len(other.rooms))]
 
 
 @pytest.fixture(scope="session")
@@ -142,7 +144,7 @@ def perfect_cues():
 
 @pytest.fixture(scope="session")
 def models():
-    return Models.load(BUILT_IN_FOLDER)
+    return Models.load()
 
 
 @pytest.fixture(scope="session")
@@ -191,10 +193,10 @@ def furnished(catalog):
     """A 4 x 5 m room, seen from its near corner, with built-in pieces given as (id, x, y, yaw)."""
     assets = {asset.id: asset for asset in catalog.assets}
 
-    def scene(*pieces, seen=FACES):
+    def scene(*pieces, seen=None, layout=PLAIN):
         objects = [assets[name].place(name, (x, y, assets[name].mesh.size[2] / 2), yaw) for name, x, y, yaw in pieces]
         camera = Camera.centred(640, 480, 400, rotation_from_angles(0.5, -0.25), (0.4, 0.6, 1.5))
-        return Scene(camera, Room((0, 0, 0), (4, 5, 2.5), tuple(seen)), tuple(objects))
+        return Scene.seen_by(camera, layout, tuple(objects), layout.face_names if seen is None else tuple(seen))
 
     return scene
 

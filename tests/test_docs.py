@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import typer.main
 from dollhouse.cli.main import app
-from dollhouse.files import SHIPPED
+from dollhouse.io.files import SHIPPED
 from typer.testing import CliRunner
 
 ROOT = Path(__file__).parents[1]

@@ -7,20 +7,21 @@ import pytest
 from dollhouse.catalog.catalog import Catalog
 from dollhouse.catalog.cooccurrence import Cooccurrence
 from dollhouse.catalog.generating import generate_catalog
-from dollhouse.files import Folder
+from dollhouse.io.files import Folder
 from dollhouse.matching.finishing import scene_of
 from dollhouse.matching.ordering import Ordering
 from dollhouse.render.records import pack_views
 from dollhouse.render.stretch import furnish
+from dollhouse.scene.box import RoomBox
 from dollhouse.scene.camera import Camera, rotation_from_angles
 from dollhouse.scene.categories import CATEGORIES
 from dollhouse.scene.furnished import Scene
-from dollhouse.scene.room import Room, Viewpoint
+from dollhouse.scene.viewpoint import Viewpoint
 
 
 def in_room(width, depth, eye=(0.01, 0.01, 1.4)):
     return Viewpoint(
-        Camera.centred(640, 480, 400, rotation_from_angles(0.6, -0.2), eye), Room((0, 0, 0), (width, depth, 3))
+        Camera.centred(640, 480, 400, rotation_from_angles(0.6, -0.2), eye), RoomBox((0, 0, 0), (width, depth, 3))
     )
 
 
@@ -68,7 +69,7 @@ def test_sizes_are_those_of_real_furniture(catalog, data):
 def test_catalog_rooms_are_possible(catalog, assert_possible):
     for room in range(0, len(catalog.rooms), 9):
         view = in_room(*catalog.rooms.sizes[room], eye=(0.01, 0.01, 2.9))
-        assert_possible(Scene(view.camera, view.room, catalog.rooms.placements(room, catalog.assets)))
+        assert_possible(Scene.seen_by(view.camera, view.room.layout, catalog.rooms.placements(room, catalog.assets)))
 
 
 def test_the_eight_variants_are_the_turns_and_reflections_of_a_room(catalog):

@@ -4,37 +4,46 @@ import pytest
 import torch
 from dollhouse import Surface
 from dollhouse.cues import architecture as net
-from dollhouse.cues.extraction import complete, prepare
+from dollhouse.cues.backbones import SMALL
+from dollhouse.cues.extraction import CueExtractor
 from dollhouse.cues.graph import Graph
-from dollhouse.cues.onnx_network import OnnxNetwork
 from dollhouse.cues.supplied import with_supplied
 from dollhouse.cues.torch_network import TorchNetwork
-from dollhouse.cues.weights import BACKBONE, CUES_FILE, REVISION, backbone_file, read_weights, trained_file
+from dollhouse.cues.weights import backbone_file, read_weights
+from dollhouse.exporting.maps import encode
 from dollhouse.photos.decoding import open_photo
 from transformers import Dinov2Config, Dinov2Model
 
 
 @pytest.mark.parametrize(("quantised", "least_cosine"), [(False, 0.99999), (True, 0.97)])
 def test_the_onnx_backbone_agrees_with_transformers(samples, quantised, least_cosine):
-    picture = prepare(open_photo(samples[0]), 300).picture
+    picture = CueExtractor("cpu").prepare(open_photo(samples[0]), 300).picture
     pixels = ((picture / 255 - net.PIXEL_MEAN) / net.PIXEL_SPREAD).astype(np.float32).transpose(2, 0, 1)[None]
-    reference = Dinov2Model.from_pretrained(BACKBONE, revision=REVISION, config=Dinov2Config.from_pretrained(BACKBONE))
+    reference = Dinov2Model.from_pretrained(
+        SMALL.name, revision=SMALL.revision, config=Dinov2Config.from_pretrained(SMALL.name)
+    )
     with torch.no_grad():
         expected = reference(torch.from_numpy(pixels)).last_hidden_state
 
-    weights = read_weights(backbone_file())
-    graph = Graph(net.combine(weights, {}), quantised)
-    model = graph.model({"pixels": 4, "positions": 3}, {"tokens": net.backbone(graph, "pixels", "positions")[0][-1]})
+    weights = read_weights(backbone_file(SMALL))
+    graph = Graph(net.combine(SMALL, weights, {}), quantised)
+    model = graph.model(
+        {"pixels": 4, "positions": 3}, {"tokens": net.backbone(graph, SMALL, "pixels", "positions")[0][-1]}
+    )
     inputs = {"pixels": pixels, "positions": net.positions_for(net.position_table(weights), 20, 15)}
     (tokens,) = onnxruntime.InferenceSession(model).run(None, inputs)
     assert torch.cosine_similarity(torch.from_numpy(tokens), expected, dim=-1).mean() > least_cosine
 
 
 def test_torch_and_onnx_give_the_same_cues_for_a_mixed_batch(samples):
-    pixels = open_photo(samples[0]).pixels
-    prepared = [prepare(open_photo(part), 300) for part in (pixels, pixels[:, 150:480], pixels[:, ::-1])]
-    batched = complete(prepared, TorchNetwork(trained_file(CUES_FILE), torch.device("cpu"), batch_size=3))
-    for ours, theirs in zip(complete(prepared, OnnxNetwork(trained_file(CUES_FILE))), batched, strict=True):
+    pixels, files = open_photo(samples[0]).pixels, []
+    for part in (pixels, pixels[:, 150:480], pixels[:, ::-1]):
+        files.append(encode(np.ascontiguousarray(part), ".png"))
+    onnx, batching = CueExtractor("cpu"), CueExtractor("cpu")
+    batching.network = TorchNetwork(torch.device("cpu"), batch_size=3)
+    broken, *batched, nothing = batching.in_batches([b"broken", *files, None], 300)
+    assert (broken, nothing) == (b"broken", None)
+    for ours, theirs in zip((onnx.extract(file, 300) for file in files), batched, strict=True):
         assert (ours.classes.argmax(axis=0) == theirs.classes.argmax(axis=0)).mean() > 0.96
         assert np.abs(ours.depth / theirs.depth - 1).mean() < 0.05
 

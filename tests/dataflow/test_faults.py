@@ -15,6 +15,7 @@ import dollhouse
 import psutil
 import pyarrow.parquet as pq
 import pytest
+from dollhouse.io.files import SHIPPED
 from PIL import Image
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
@@ -192,7 +193,7 @@ def test_photos_catalog_and_run_on_s3_that_drops_out(command, start, photos, und
     store = s3fs.S3FileSystem(key="test", secret="test", endpoint_url=endpoint, use_listings_cache=False)
     store.mkdir("bucket")
     store.put(str(photos), "bucket/photos", recursive=True)
-    store.put(str(dollhouse.files.SHIPPED / "built-in"), "bucket/catalog", recursive=True)
+    store.put(str(SHIPPED / "built-in"), "bucket/catalog", recursive=True)
 
     env = {"AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "test", "AWS_ENDPOINT_URL": endpoint}
     env |= {"AWS_EC2_METADATA_DISABLED": "true", "FSSPEC_S3": '{"config_kwargs": {"read_timeout": 1}}'}

@@ -7,12 +7,11 @@ import pytest
 import zarr
 from dollhouse.catalog.generating import generate_catalog
 from dollhouse.dataflow.decomposition import fit_ordering
-from dollhouse.files import Folder
-from dollhouse.matching.models import Models
+from dollhouse.io.files import Folder
 from dollhouse.matching.ordering import handedness
 from dollhouse.matching.settings import MatchSettings
-from dollhouse.matching.stages import viewpoints_for
 from dollhouse.matching.table_features import TABLE_FEATURES
+from dollhouse.pipeline import Models, viewpoints_for
 from dollhouse.render.evidence import weigh
 from dollhouse.render.records import pack_views
 from dollhouse.store.run import Run
@@ -38,7 +37,7 @@ def test_the_tensor_holds_each_features_gain_and_resumes(run, small, matcher):
     cues = matcher.cues(next(row["path"] for row in Run.open(run).rows() if row["id"] == attributes["photos"][1]))
     viewpoint, every = viewpoints_for(cues, models, MatchSettings())[13], np.arange(tensor.shape[2])
     evidence = weigh(cues, TABLE_FEATURES, dict.fromkeys(attributes["features"], 1.0))
-    expected = models.renderer.gains(
+    expected = models.search.renderer.gains(
         evidence, pack_views([viewpoint], 64, 48), 0 * every, every ^ handedness(viewpoint)
     )
     assert tensor[1, 13].sum(axis=-1, dtype=float) == pytest.approx(expected, abs=2e-3)

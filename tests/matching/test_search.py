@@ -6,13 +6,14 @@ from dollhouse.matching.edges import Edges, chamfer
 from dollhouse.matching.ordering import greedy_sequence, leaders
 from dollhouse.matching.orientation_map import orientation_map
 from dollhouse.matching.settings import MatchSettings
-from dollhouse.matching.stages import score_pairs, viewpoints_for
 from dollhouse.matching.table_features import BASIC_FEATURES, TABLE_FEATURES
+from dollhouse.pipeline import viewpoints_for
 from dollhouse.render.cpu import draw, empty_rooms
 from dollhouse.render.evidence import weigh
 from dollhouse.render.records import pack_views
+from dollhouse.scene.box import RoomBox
 from dollhouse.scene.furnished import Scene
-from dollhouse.scene.room import Viewpoint
+from dollhouse.scene.viewpoint import Viewpoint
 
 
 def test_the_greedy_sequence_is_that_of_brute_force():
@@ -25,26 +26,29 @@ def test_the_greedy_sequence_is_that_of_brute_force():
     assert sorted(sequence) == list(range(50))
 
 
-def test_the_pruned_search_keeps_most_of_what_brute_force_finds(matcher, models, samples):
+@pytest.mark.parametrize("real", [False, True])
+def test_the_pruned_search_keeps_most_of_what_brute_force_finds(matcher, models, samples, real, request):
+    photos = sorted((request.getfixturevalue("data") / "rooms/val/photos").iterdir())[::12] if real else samples
     kept = attainable = 0
-    for sample in samples:
-        cues = matcher.cues(sample)
+    budget = MatchSettings().work.budget
+    for photo in photos:
+        cues = matcher.cues(photo)
         viewpoints = viewpoints_for(cues, models, MatchSettings())
         evidence = weigh(cues, TABLE_FEATURES, models.ranker.coarse)
-        pruned, full = (score_pairs(evidence, viewpoints, models, budget) for budget in (6400, None))
+        pruned, full = (models.search.score_pairs(evidence, viewpoints, pairs) for pairs in (budget, None))
         empty = empty_rooms(evidence, pack_views(viewpoints, 64, 48))[1].max()
         kept = kept + pruned.scores.max() - empty
         attainable = attainable + full.scores.max() - empty
-        assert len(set(zip(pruned.viewpoints, pruned.hypotheses, strict=True))) == len(pruned.scores) <= 6400
+        assert len(set(zip(pruned.viewpoints, pruned.hypotheses, strict=True))) == len(pruned.scores) <= budget
         assert (full.scores.reshape(20, -1)[pruned.viewpoints, pruned.hypotheses] == pruned.scores).all()
-    assert kept > 0.95 * attainable
+    assert kept > 0.96 * attainable
 
 
 def test_each_feature_of_an_empty_room_has_its_plain_meaning(perfect_cues, strange_rooms):
     scene = strange_rooms[0]
     cues = perfect_cues(scene)
-    view = Viewpoint(scene.camera, scene.room, scene.camera.focal_px / np.sqrt(640 * 480))
-    empty, real = draw(Scene(scene.camera, scene.room), 64, 48), draw(scene, 64, 48)
+    view = Viewpoint(scene.camera, RoomBox.around(scene.layout), scene.camera.focal_px / np.sqrt(640 * 480))
+    empty, real = draw(Scene.seen_by(scene.camera, scene.layout), 64, 48), draw(scene, 64, 48)
     shell, cosines = real.faces < 6, (empty.normals * real.normals).sum(axis=-1)
     expected = {
         "object_mask": 2 * shell.mean() - 1,

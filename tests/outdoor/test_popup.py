@@ -5,14 +5,14 @@ import dollhouse
 import numpy as np
 import pytest
 import trimesh
-from dollhouse.cues.devices import open_network
-from dollhouse.learning import outdoor_training
-from dollhouse.learning.outdoor_training import as_arrays
-from dollhouse.learning.streets import read_streets
+from dollhouse.cues.extraction import CueExtractor
+from dollhouse.evaluation.streets import read_streets
 from dollhouse.outdoor.classes import FIVE
-from dollhouse.outdoor.classifier import OUTDOOR_FILE, Classifier
+from dollhouse.outdoor.classifier import OUTDOOR_FILE, Classifier, Trees
 from dollhouse.outdoor.panels import mean_shift
 from dollhouse.outdoor.texture import filter_bank, responses
+from dollhouse.training import outdoor_training
+from dollhouse.training.outdoor_training import to_onnx
 from scipy import ndimage
 from sklearn.cluster import MeanShift
 from sklearn.ensemble import HistGradientBoostingClassifier
@@ -35,7 +35,7 @@ def test_the_stored_trees_vote_as_scikit_learns_do():
     x[rng.random(x.shape) < 0.15] = np.nan
     model = HistGradientBoostingClassifier(max_iter=8).fit(x, y)
     kinds = (model.predict_proba(x) @ np.eye(5)[FIVE]).argmax(axis=1)
-    assert (FIVE[as_arrays(model).labels(x)] == kinds).mean() > 0.998
+    assert (FIVE[Trees(to_onnx(model)).labels(x)] == kinds).mean() > 0.998
 
 
 def test_mean_shift_finds_the_clusters_that_scikit_learn_does():
@@ -96,6 +96,6 @@ def test_a_classifier_trained_on_a_few_streets_labels_another(data, tmp_path, mo
     monkeypatch.setattr("dollhouse.commands.train.read_streets", lambda folder: streets[::24])
     monkeypatch.setattr(outdoor_training, "_PROBE_STEPS", 15)
     dollhouse.train_outdoor("few", tmp_path)
-    example = outdoor_training.example_of(0, streets[130], open_network("cpu"))
+    example = outdoor_training.example_of(0, streets[130], CueExtractor("cpu"))
     found = Classifier.load(tmp_path / OUTDOOR_FILE).labels(example.view)[example.view.superpixels.labels]
     assert (FIVE[found[example.truth < 7]] == FIVE[example.truth[example.truth < 7]]).mean() > 0.8

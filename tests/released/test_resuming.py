@@ -5,8 +5,19 @@ import shutil
 
 import dollhouse
 import pytest
+from dollhouse.cues.backbones import SMALL
+from dollhouse.cues.weights import BACKBONE_FILE, MODELS_VARIABLE, backbone_file
+from dollhouse.photos import reading
 from dollhouse.store.run import Run
+from released.test_answers import assert_holds
 from stored import files_with, rows_of
+
+
+@pytest.fixture(autouse=True)
+def released_models(stored, monkeypatch):
+    """A run goes on only with the models that it was made with."""
+    (stored / "models" / BACKBONE_FILE).symlink_to(backbone_file(SMALL))
+    monkeypatch.setenv(MODELS_VARIABLE, str(stored / "models"))
 
 
 def resume(run, *sources, **options):
@@ -31,6 +42,19 @@ def test_matching_into_it_moves_the_secrets_to_their_place(stored, samples):
     assert files_with(stored / "signed-run", "SECRET") == ["secrets/000000.parquet"]
 
 
+def test_its_cues_give_a_clean_run_under_todays_models_after_its_link_has_expired(stored, tmp_path, monkeypatch):
+    def expired():
+        raise dollhouse.UnreadablePhotoError("The server answered 403 Forbidden.")
+
+    monkeypatch.delenv(MODELS_VARIABLE)
+    monkeypatch.setattr(reading, "_downloading", lambda entry, limits: expired)
+    (url,) = rows_of(stored / "signed-run", "path")
+    with pytest.raises(dollhouse.UsageError, match=r"ranker was .* --cues-from"):
+        resume(stored / "signed-run", url)
+    assert dollhouse.match(url, tmp_path / "run", cues_from=stored / "signed-run").ok == 1
+    assert files_with(tmp_path / "run", "SECRET") == ["secrets/000000.parquet"]
+
+
 def test_its_rooms_are_kept_and_follow_their_photos(stored, samples, tmp_path):
     before = rows_of(stored / "run", "id")
     with pytest.raises(dollhouse.UsageError, match="catalog was"):
@@ -42,6 +66,6 @@ def test_its_rooms_are_kept_and_follow_their_photos(stored, samples, tmp_path):
     after = rows_of(stored / "run", "id")
     assert after.keys() == before.keys()
     for id_, row in before.items():
-        assert all(after[id_][key] == row[key] for key in row.keys() - {"path", "name", "reason"})
+        assert_holds(after[id_], {key: row[key] for key in row.keys() - {"path", "name", "reason"}})
     assert dollhouse.export(stored / "run", tmp_path / "out", photos=photo).without_photo == 0
     assert (tmp_path / "out/lounge/agreement.png").exists()

@@ -1,7 +1,6 @@
 """One suite for both back ends, against trimesh's ray casts."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,14 +8,17 @@ import trimesh
 from dollhouse import DollhouseError
 from dollhouse.matching.finishing import scene_of
 from dollhouse.render import planes
-from dollhouse.render.choice import open_renderer
+from dollhouse.render.choice import drawer, open_renderer
 from dollhouse.render.cpu import score_pieces
 from dollhouse.render.records import pack_views
 from dollhouse.render.stretch import furnish
+from dollhouse.scene.box import RoomBox
 from dollhouse.scene.camera import Camera, rotation_from_angles, turn_about_z
 from dollhouse.scene.categories import Surface
 from dollhouse.scene.furnished import Scene
-from dollhouse.scene.room import Room, Viewpoint
+from dollhouse.scene.layout import Layout
+from dollhouse.scene.viewpoint import Viewpoint
+from rooms import L_CAMERA, L_SHAPED, prism
 
 
 @pytest.fixture(scope="module", params=["cpu", "gl"])
@@ -39,12 +41,12 @@ def viewpoint(seed):
     rng = np.random.default_rng(seed)
     rotation = rotation_from_angles(*rng.uniform((-0.7, -0.5, -0.1), (0.7, 0.1, 0.1)))
     camera = Camera(640, 430, rng.uniform(220, 600), (310, 200), rotation, rng.uniform((1, 0.5, 1), (3, 2, 1.7)))
-    return Viewpoint(camera, Room((0, 0, 0), (4.2, 4.6, 2.5)), depth_scale=rng.uniform(0.8, 1.2))
+    return Viewpoint(camera, RoomBox((0, 0, 0), (4.2, 4.6, 2.5)), depth_scale=rng.uniform(0.8, 1.2))
 
 
 def cast(camera, room, solids, grid):
     """Depth, camera-frame normal and the tag of what each ray meets first; `solids` pairs meshes with face tags."""
-    outside = trimesh.creation.box(bounds=[room.min, room.max])
+    outside = prism(room)
     shell = trimesh.Trimesh(outside.vertices, outside.faces[:, ::-1])
     tags = np.select(
         [shell.face_normals[:, 2] > 0.5, shell.face_normals[:, 2] < -0.5], [Surface.FLOOR, Surface.CEILING]
@@ -71,7 +73,7 @@ def real_meshes(scene):
 
 def earned(evidence, view, solids):
     """The score as `planes` defines it."""
-    depth, normals, surfaces = cast(view.camera, view.room, solids, (64, 48))
+    depth, normals, surfaces = cast(view.camera, view.room.layout, solids, (64, 48))
     flat, cells = evidence.reshape(len(evidence), -1), np.arange(len(depth))
     first = np.where(surfaces < Surface.CLUTTER, planes.SHELL_NORMALS, planes.PIECE_NORMALS)
     error = (flat[planes.DEPTH] * view.depth_scale / depth - 1).clip(-planes.DEPTH_TOLERANCE, planes.DEPTH_TOLERANCE)
@@ -81,8 +83,8 @@ def earned(evidence, view, solids):
 
 
 def assert_drawn_as_cast(renderer, scene):
-    buffers = renderer.draw(scene, 150, 101)
-    depth, normals, surfaces = cast(scene.camera, scene.room, real_meshes(scene), (150, 101))
+    buffers = drawer(renderer.description.split()[0])(scene, 150, 101)
+    depth, normals, surfaces = cast(scene.camera, scene.layout, real_meshes(scene), (150, 101))
     same = np.isclose(buffers.depth.ravel(), depth, rtol=2e-3) & (buffers.surfaces.ravel() == surfaces)
     assert (same & np.isclose(buffers.normals.reshape(-1, 3), normals, atol=1e-2).all(axis=1)).mean() > 0.99
     return buffers
@@ -93,11 +95,18 @@ def test_meshes_are_drawn_as_rays_meet_them(renderer, strange_rooms):
         assert_drawn_as_cast(renderer, scene)
 
 
+def test_an_l_shaped_room_is_drawn_as_rays_meet_it_and_its_door_is_a_face(renderer, furnished):
+    scene = furnished(("wardrobe-08", 2.9, 4.6, 0), ("queen-bed-05", 1, 3.8, 0), layout=L_SHAPED)
+    buffers = assert_drawn_as_cast(renderer, scene.from_camera(L_CAMERA))
+    door = buffers.points()[buffers.instances == L_SHAPED.face_names.index("door_0")]
+    assert np.r_[door.min(axis=0), door.max(axis=0)] == pytest.approx([4.2, 3, 0, 5.1, 3, 2], abs=0.08)
+
+
 def test_a_piece_that_crosses_the_near_plane_is_drawn(renderer, catalog):
     bed = next(asset for asset in catalog.assets if asset.kind == "king-bed")
     placed = bed.place("bed", (2, 2, bed.mesh.size[2] / 2), 0.3)
     camera = Camera.centred(640, 480, 250, rotation_from_angles(0.2, -0.3), (2, 1.8, 0.9))
-    buffers = assert_drawn_as_cast(renderer, Scene(camera, Room((0, 0, 0), (4, 4, 2.5)), (placed,)))
+    buffers = assert_drawn_as_cast(renderer, Scene.seen_by(camera, Layout.of_size(4, 4, 2.5), (placed,)))
     assert ((placed.world_vertices() - camera.position) @ camera.rotation[2]).min() < 0
     assert (buffers.instances[-1] == 6).all()
 
@@ -138,7 +147,7 @@ def test_the_fine_score_is_that_of_ray_cast_meshes(catalog, evidence):
         view = viewpoint(seed)
         (packed,) = pack_views([view], 64, 48)
         pieces = furnish(catalog.hypotheses, 4001 * seed, packed)
-        scene = replace(scene_of(view, pieces, catalog.assets), room=view.room)
+        scene = scene_of(view, pieces, catalog.assets)
         expected = earned(evidence, view, real_meshes(scene))
         assert score_pieces(catalog.triangles, pieces, packed, evidence) == pytest.approx(expected, abs=1e-3)
 

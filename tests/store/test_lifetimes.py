@@ -1,7 +1,6 @@
 """A run under any order of matching, interrupting, moving, editing, deleting, listing and exporting."""
 
 import hashlib
-import importlib
 import itertools
 import json
 import shutil
@@ -13,8 +12,9 @@ from pathlib import Path
 import dollhouse
 import numpy as np
 import pytest
-from dollhouse.files import Folder
-from dollhouse.matching.engine import Engine
+from dollhouse.batch import outcomes
+from dollhouse.io.files import Folder
+from dollhouse.pipeline import Models
 from dollhouse.store import manifest, sharding, updating
 from dollhouse.store.cue_store import CueStore
 from hypothesis import HealthCheck, Phase, settings
@@ -201,20 +201,20 @@ class Lifetime(RuleBasedStateMachine):
 @pytest.fixture
 def remembering(monkeypatch):
     """The same few photos come again and again, so the network and the search run once for each."""
-    answers = {}
+    answers, plain = {}, outcomes.match_photo
 
-    def once(method, key):
-        def remembered(engine, *arguments):
-            if (name := (method, key(*arguments))) not in answers:
-                answers[name] = method(engine, *arguments)
-            return answers[name]
+    def remembered(photo, models, settings, trace):
+        if isinstance(photo, bytes):
+            if photo not in answers:
+                answers[photo] = models.extractor.extract(photo, settings.work.patches)
+            photo = answers[photo]
+        trace.cues = photo
+        if (key := (photo.record.tobytes(), settings)) not in answers:
+            answers[key] = plain(photo, models, settings)
+        return answers[key]
 
-        monkeypatch.setattr(Engine, method.__name__, remembered)
-
-    once(Engine.cues, lambda prepared: prepared[0].picture.tobytes())
-    once(Engine.fit, lambda cues, focal_px: (cues.record.tobytes(), focal_px))
-    models = importlib.import_module("dollhouse.matching.models").Models
-    monkeypatch.setattr(models, "load", cache(models.load))
+    monkeypatch.setattr(outcomes, "match_photo", remembered)
+    monkeypatch.setattr(Models, "load", cache(Models.load))
 
 
 def test_no_history_loses_or_doubles_anything(match, put, picture, monkeypatch, remembering):

@@ -9,7 +9,7 @@ import dollhouse
 import numpy as np
 import pytest
 from dollhouse.cues import weights
-from dollhouse.files import Folder
+from dollhouse.cues.backbones import SMALL
 from dollhouse.store.cue_store import CueStore
 from PIL import Image
 from stored import room, rows_of
@@ -159,7 +159,7 @@ def test_a_copy_is_matched_when_its_original_vanishes_first(match, put, tmp_path
 
 
 def test_another_backbone_or_method_is_refused(match, home, monkeypatch):
-    assert weights.file_digest(weights.backbone_file()) == weights.PUBLISHED_DIGEST
+    assert weights.file_digest(weights.backbone_file(SMALL)) == SMALL.digest
     match(home / "photos/a.jpg", home / "run")
     with monkeypatch.context() as patch, pytest.raises(dollhouse.UsageError, match="method was"):
         patch.setattr(importlib.import_module("dollhouse.batch.job"), "METHOD_VERSION", 99)
@@ -187,16 +187,6 @@ def test_lent_cues_serve_photos_that_are_gone(match, home):
     assert match(home / "list.csv", home / "run", cues_from=home / "lender").ok == 3
     assert match(home / "list.csv", home / "run", cues_from=home / "lender").ok == 3
     assert room(rows_of(home / "run")["photos/b"]) == room(rows_of(home / "lender")["photos/b"])
-
-
-def test_cues_are_read_by_the_dtype_that_they_were_stored_in(tmp_path):
-    then, now = np.dtype([("a", "<f2", 2), ("gone", "u1"), ("b", "<u2")]), np.dtype([("b", "<u4"), ("a", "<f4", 2)])
-    store = CueStore(Folder.at(tmp_path))
-    store.reserve(1, then)
-    store.write(0, [None, ("ab" * 16, np.array(([1.5, 2], 9, 300), then))])
-    assert store.read(1, "ab" * 16, now) == np.array((300, [1.5, 2]), now)
-    assert store.read(1, "cd" * 16, now) is store.read(0, "00" * 16, now) is store.read(500, "ab" * 16, now) is None
-    assert store.read(1, "ab" * 16, np.dtype([("a", "<f2", 2), ("new", "u1")])) is None
 
 
 def test_a_mistaken_focal_length_is_named_and_can_be_put_right(match, home):

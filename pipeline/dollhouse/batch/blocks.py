@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dollhouse.batch.engines import client_engine
-from dollhouse.batch.job import Job
+from dollhouse.batch.loading import ModelSource, models_from
 from dollhouse.scene.arrays import Array
 
 
@@ -19,9 +18,9 @@ class Block(NamedTuple):
     hypotheses: range
 
 
-def score_block(job: Job, block: Block) -> Array:
+def score_block(source: ModelSource, block: Block) -> Array:
     """(views, hypotheses, features) gains over each view's empty room."""
-    renderer = client_engine(job).models.renderer
+    renderer = models_from(source).search.renderer
     view_of, hypotheses = np.meshgrid(np.arange(len(block.views)), block.hypotheses, indexing="ij")
     gains = [renderer.gains(planes, block.views, view_of.ravel(), hypotheses.ravel()) for planes in block.evidence]
     return np.stack(gains, axis=-1).reshape(*view_of.shape, -1)

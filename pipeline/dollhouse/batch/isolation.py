@@ -13,8 +13,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from dollhouse.batch.engines import client_engine, worker_engine
-from dollhouse.batch.job import Job
+from dollhouse.batch.job import Job, worker_models
 from dollhouse.batch.outcomes import Outcome, Task, failure, outcomes
 from dollhouse.render.interface import Renderer
 
@@ -23,10 +22,10 @@ _TRIES = 2  # a process can also be killed for reasons that are not the photo's
 
 def unwatched(job: Job, tasks: Sequence[Task], renderer: Renderer | None = None) -> Iterator[Outcome]:
     """The outcomes, from the user's own process, which must not be made to exit."""
-    engine = client_engine(job)
+    models = job.models
     if renderer:
-        engine = replace(engine, models=replace(engine.models, renderer_choice=renderer))
-    return outcomes(engine, job, tasks, lambda on: None)
+        models = replace(models, search=replace(models.search, renderer_choice=renderer))
+    return outcomes(models, job, tasks, lambda on: None)
 
 
 def watched(job: Job, tasks: Sequence[Task], overlap: bool = True) -> Iterator[Outcome]:
@@ -38,9 +37,9 @@ def watched(job: Job, tasks: Sequence[Task], overlap: bool = True) -> Iterator[O
         else:
             faulthandler.cancel_dump_traceback_later()
 
-    engine = worker_engine(job)
+    models = worker_models(job)
     try:
-        yield from outcomes(engine, job, tasks, watch, overlap)
+        yield from outcomes(models, job, tasks, watch, overlap)
     finally:
         watch(False)
 

@@ -1,21 +1,27 @@
-"""A description of how to match, small enough to send with every task."""
+"""A description of how to match a run, small enough to send with every task."""
 
-import uuid
 from dataclasses import dataclass, field
+from functools import lru_cache
 from importlib.metadata import version
 from typing import Any, Self
 
-from dollhouse.catalog.catalog import BUILT_IN_FOLDER
-from dollhouse.cues.devices import DeviceName
-from dollhouse.cues.weights import CUES_FILE, PUBLISHED_DIGEST, backbone_digest, file_digest, trained_file
-from dollhouse.files import Folder, short_hash
-from dollhouse.matching.engine import Engine
+import cv2
+
+from dollhouse.batch.loading import ModelSource, models_from
+from dollhouse.cues.backbones import SMALL
+from dollhouse.cues.cues import Cues
+from dollhouse.cues.weights import CUES_FILE, backbone_digest, file_digest, trained_file
+from dollhouse.errors import DollhouseError
+from dollhouse.io.files import short_hash
 from dollhouse.matching.ranker import LAYOUT_FILE, RANKER_FILE
-from dollhouse.matching.settings import METHOD_VERSION, PRESETS, MatchSettings
+from dollhouse.matching.settings import METHOD_VERSION, MatchSettings
 from dollhouse.photos.limits import USUAL_LIMITS, WebLimits
+from dollhouse.pipeline import Models, match_photo
 from dollhouse.render.choice import RendererName
 from dollhouse.store.run import Run
 from dollhouse.viewpoint.gate import GATE_FILE
+
+_TRAINED = {"cue network": CUES_FILE, "gate": GATE_FILE, "layout model": LAYOUT_FILE, "ranker": RANKER_FILE}
 
 
 @dataclass(frozen=True)
@@ -23,46 +29,63 @@ class Job:
     """Locations are absolute. Two processes that agree on `identity` give the same results."""
 
     run: str
-    settings: MatchSettings = MatchSettings()
-    catalog: str | None = None
+    settings: MatchSettings
+    source: ModelSource
     cues_from: str | None = None
-    layouts_from: str | None = None
-    renderer: RendererName = "auto"
-    device: DeviceName = "auto"
-    photo_timeout: float = 180.0
+    photo_timeout: float = USUAL_LIMITS.seconds
     connections: int = field(default=USUAL_LIMITS.connections, compare=False)
     """Of each process to one web host."""
     version: str = version("dollhouse")
-    token: str = field(default_factory=lambda: uuid.uuid4().hex)
-    """Tells commands apart, so that a long-lived worker never reuses models that have since been edited."""
 
     @classmethod
     def revisiting(cls, run: Run, catalog: str | None, renderer: RendererName) -> Self:
         """For scoring a run's stored cues in full, against its own catalog or another."""
-        settings = {name: run.header.identity[name] for name in ("preset", "focal_px")}
-        catalog = catalog or run.header.catalog
-        return cls(run.folder.location, MatchSettings(**settings, exhaustive=True), catalog, renderer=renderer)
+        settings = MatchSettings(
+            **{name: run.header.identity[name] for name in ("preset", "focal_px")}, exhaustive=True
+        )
+        return cls(run.folder.location, settings, ModelSource(catalog or run.header.catalog, renderer))
 
     @property
-    def catalog_folder(self) -> Folder:
-        return Folder(self.catalog) if self.catalog else BUILT_IN_FOLDER
+    def models(self) -> Models:
+        return models_from(self.source)
 
     @property
     def web_limits(self) -> WebLimits:
         return WebLimits(self.connections, self.photo_timeout)
 
-    def identity(self, engine: Engine) -> dict[str, Any]:
+    def identity(self) -> dict[str, Any]:
         """All that results depend on, by the name under which a difference is reported."""
-        files = {"cue network": CUES_FILE, "gate": GATE_FILE, "layout model": LAYOUT_FILE, "ranker": RANKER_FILE}
-        identity = self.settings.model_dump() | {name: file_digest(trained_file(file)) for name, file in files.items()}
-        identity["catalog"] = engine.models.catalog.identity
-        searches = not (self.settings.exhaustive or self.settings.layout_only)
-        identity["ordering"] = short_hash(engine.models.ordering.basis.tobytes()) if searches else None
-        identity["layouts"] = short_hash(solved.boxes.tobytes()) if (solved := engine.models.solved) else None
-        identity["cues"] = f"{identity['cue network']} at {PRESETS[self.settings.preset].patches} patches"
+        models, settings = self.models, self.settings
+        identity = settings.model_dump() | {name: file_digest(trained_file(file)) for name, file in _TRAINED.items()}
+        identity["catalog"] = models.catalog.identity
+        searches = not (settings.exhaustive or settings.layout_only)
+        identity["ordering"] = short_hash(models.search.ordering.basis.tobytes()) if searches else None
+        identity["layouts"] = short_hash(models.solved.boxes.tobytes()) if models.solved else None
+        identity["cues"] = f"{identity['cue network']} at {settings.work.patches} patches"
         identity["backbone"], identity["method"] = backbone_digest(), METHOD_VERSION
-        if identity["backbone"] != PUBLISHED_DIGEST:
+        if identity["backbone"] != SMALL.digest:
             identity["cues"] += f" on the backbone {identity['backbone']}"
         if self.cues_from:
             identity["cues"] = Run.open(self.cues_from).header.identity["cues"]
         return identity
+
+
+@lru_cache(maxsize=1)
+def worker_models(job: Job) -> Models:
+    """This process's models for a job: refused unless they are those that the run was made with, and warmed up."""
+    cv2.setNumThreads(1)  # Dask limits BLAS, but not OpenCV
+    if job.version != Job.version:
+        raise DollhouseError(
+            f"A worker has Dollhouse {Job.version}, not {job.version}. Install one version everywhere."
+        )
+    wanted = Run.open(job.run).header.identity
+    if different := [key for key, value in job.identity().items() if wanted.get(key) != value and key != "cues"]:
+        raise DollhouseError(f"A worker has another {', '.join(different)}. Give it the client's models and catalog.")
+    warm_up(job.models, job.settings)
+    return job.models
+
+
+def warm_up(models: Models, settings: MatchSettings) -> None:
+    """Compile or load every kernel, on a blank photo, so that no real one is charged with the time."""
+    blank = Cues.blank(models.extractor.backbone.width)
+    match_photo(blank, models, settings.model_copy(update={"focal_px": None}), reject=False)

@@ -1,23 +1,18 @@
 """Matching a list of entries, where whatever goes wrong with one photo becomes its row."""
 
 import itertools
-import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from dollhouse.batch.job import Job
 from dollhouse.cues.cues import Cues
-from dollhouse.cues.extraction import Prepared
 from dollhouse.errors import DollhouseError, NoRoomError, UnreadablePhotoError
-from dollhouse.matching.engine import Engine
-from dollhouse.photos.decoding import decode
 from dollhouse.photos.entries import Entry, content_hash
 from dollhouse.photos.lenses import WrongLensError
 from dollhouse.photos.reading import Read, reads
-from dollhouse.scene.arrays import Array
+from dollhouse.pipeline import Models, Trace, match_photo
 from dollhouse.scene.furnished import Placement
 from dollhouse.store.results import Row, match_fields
 from dollhouse.urls import scrubbed
@@ -31,9 +26,9 @@ class Outcome:
     """What became of one photo."""
 
     row: Row = field(default_factory=dict)
-    record: Array | None = None
+    cues: Cues | None = None
     content: str | None = None
-    """The hash of the bytes that the row and the record were made from."""
+    """The hash of the bytes that the row and the cues were made from."""
     stamp: str | None = None
     reused: bool = False
     """Whether the photo turned out to be the one whose row was there already."""
@@ -44,29 +39,6 @@ class Outcome:
     @property
     def finished(self) -> bool:
         return self.row["status"] != "failed"
-
-    @property
-    def stored_cues(self) -> tuple[str, Array] | None:
-        return (self.content, self.record) if self.content and self.record is not None else None
-
-    @contextmanager
-    def stage(self, name: str) -> Iterator[None]:
-        """Time a stage, and turn what is the photo's fault into its row. A fault of the set-up stops the run."""
-        started = time.thread_time()
-        try:
-            yield
-        except (UnreadablePhotoError, WrongLensError) as error:
-            self.row |= failure(str(error))
-        except NoRoomError as error:
-            self.row |= {"status": "rejected", "reason": str(error)}
-        except (DollhouseError, OSError):
-            raise
-        except Exception as error:
-            if name == "read":  # a store's own errors: it has dropped out
-                raise
-            self.row |= failure(f"Dollhouse failed at the {name} stage ({error!r}). Please report this photo.")
-        finally:
-            self.seconds[name] = time.thread_time() - started
 
 
 class Task(NamedTuple):
@@ -84,34 +56,28 @@ def failure(reason: str) -> Row:
     return {"status": "failed", "reason": scrubbed(reason)}
 
 
-def outcomes(engine: Engine, job: Job, tasks: Sequence[Task], watch: Watch, overlap: bool = True) -> Iterator[Outcome]:
-    """One outcome per task, in order."""
+def outcomes(models: Models, job: Job, tasks: Sequence[Task], watch: Watch, overlap: bool = True) -> Iterator[Outcome]:
+    """One outcome per task, in order. With `overlap`, a GPU is given the photos in batches."""
     files = reads((task.entry for task in tasks if task.needs_file), job.web_limits)
+    begun, for_photos = itertools.tee(_begin(task, files, watch) for task in tasks)
+    photos = (photo for _, photo in for_photos)
     needs_network = any(not task.known and (task.entry.content or task.entry.on_web) for task in tasks)
-    size = engine.network.batch_size if overlap and needs_network else 1
-    batches = [tasks[start : start + size] for start in range(0, len(tasks), size)]
-    begun = ([_begin(engine, task, files, watch) for task in batch] for batch in batches)
-    finished = _one_ahead(engine, begun) if size > 1 else (_add_cues(engine, batch) for batch in begun)
-    for (entry, _), outcome in zip(tasks, itertools.chain.from_iterable(finished), strict=True):
+    if overlap and needs_network and models.extractor.network.batch_size > 1:
+        photos = (photo for photo in models.extractor.in_batches(photos, job.settings.work.patches))
+    for task, (outcome, source), photo in zip(tasks, begun, photos, strict=True):
         watch(True)
-        if outcome.record is not None and not outcome.row:
-            with outcome.stage("match"):
-                cues = Cues(outcome.record)
-                outcome.row["width"], outcome.row["height"] = cues.photo_size
-                match = engine.match(cues, entry.focal_px)
-                outcome.row, outcome.objects = match_fields(match), match.scene.objects
-                outcome.backends.append(f"renderer on {engine.models.renderer.description}")
+        if photo is not None:
+            _match(outcome, photo, models, job, task.entry)
+        if isinstance(source, bytes) and outcome.cues:
+            outcome.backends.append(f"network on {models.extractor.network.description}")
         yield outcome
 
 
-_Begun = list[tuple[Outcome, Prepared | None]]
-
-
-def _begin(engine: Engine, task: Task, files: Iterator[Read], watch: Watch) -> tuple[Outcome, Prepared | None]:
-    """Take what is known of a photo, or else do all that comes before the network."""
-    (entry, known), outcome, prepared = task, Outcome(), None
+def _begin(task: Task, files: Iterator[Read], watch: Watch) -> tuple[Outcome, bytes | Cues | None]:
+    """What is known of a photo, and what is left to match: its file, its stored cues, or nothing."""
+    (entry, known), outcome, data = task, Outcome(), None
     watch(not entry.on_web)
-    with outcome.stage("read"):
+    with _step(outcome, "read"):
         if task.needs_file:
             data, outcome.stamp = next(files)()
             content = content_hash(data)
@@ -121,32 +87,35 @@ def _begin(engine: Engine, task: Task, files: Iterator[Read], watch: Watch) -> t
     watch(True)
     lent_by_place = known and not known.row and not entry.content  # the best there is, if the photo cannot be read
     if known and (not task.needs_file or outcome.content == known.content or (outcome.row and lent_by_place)):
-        return replace(known, stamp=outcome.stamp or entry.stamp, reused=bool(known.row)), None
-    if not outcome.row:
-        with outcome.stage("decode"):
-            photo = decode(data)
-    if not outcome.row:
-        with outcome.stage("lines"):
-            prepared = engine.prepare(photo)
-    return outcome, prepared
+        outcome = replace(known, stamp=outcome.stamp or entry.stamp, reused=bool(known.row))
+        return outcome, None if known.row else known.cues
+    return outcome, None if outcome.row else data
 
 
-def _add_cues(engine: Engine, batch: _Begun) -> list[Outcome]:
-    if ready := [(outcome, prepared) for outcome, prepared in batch if prepared]:
-        started = time.thread_time()
-        for (outcome, _), cues in zip(ready, engine.cues([prepared for _, prepared in ready]), strict=True):
-            outcome.record, outcome.backends = cues.record, [f"network on {engine.network.description}"]
-            outcome.seconds["network"] = (time.thread_time() - started) / len(ready)
-    return [outcome for outcome, _ in batch]
+def _match(outcome: Outcome, photo: bytes | Cues, models: Models, job: Job, entry: Entry) -> None:
+    with _step(outcome, "match") as trace:
+        match = match_photo(photo, models, job.settings.with_focal(entry.focal_px), trace=trace)
+        outcome.row, outcome.objects = match_fields(match), match.scene.objects
+        outcome.backends.append(f"renderer on {models.search.renderer.description}")
+    if trace.cues:
+        outcome.cues = trace.cues.packed()
+        outcome.row["width"], outcome.row["height"] = trace.cues.photo_size
 
 
-def _one_ahead(engine: Engine, batches: Iterator[_Begun]) -> Iterator[list[Outcome]]:
-    """Let the GPU work on one batch while this thread decodes the next and matches the last."""
-    with ThreadPoolExecutor(1) as gpu:
-        waiting = None
-        for batch in batches:
-            previous, waiting = waiting, gpu.submit(_add_cues, engine, batch)
-            if previous:
-                yield previous.result()
-        if waiting:
-            yield waiting.result()
+@contextmanager
+def _step(outcome: Outcome, name: str) -> Iterator[Trace]:
+    """Time a step, and turn what is the photo's fault into its row. A fault of the set-up stops the run."""
+    trace = Trace(outcome.seconds)
+    try:
+        with trace.timing(name):
+            yield trace
+    except (UnreadablePhotoError, WrongLensError) as error:
+        outcome.row = failure(str(error))
+    except NoRoomError as error:
+        outcome.row = {"status": "rejected", "reason": str(error)}
+    except (DollhouseError, OSError):
+        raise
+    except Exception as error:
+        if name == "read":  # a store's own errors: it has dropped out
+            raise
+        outcome.row = failure(f"Dollhouse failed on it ({error!r}). Please report this photo.")

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from dollhouse.batch.job import Job
 from dollhouse.batch.outcomes import Outcome, Task
-from dollhouse.cues.cues import RECORD
+from dollhouse.cues.stored import read_cues, usable
 from dollhouse.photos.entries import Entry
+from dollhouse.scene.arrays import Array
 from dollhouse.store.cue_store import SHARD_CAPACITY
 from dollhouse.store.manifest import work_digest
 from dollhouse.store.planning import Shard
@@ -55,7 +56,7 @@ class _ShardUpdate:
         if (row := self._rows(slot // SHARD_CAPACITY).get(id_)) is None:
             return None
         content = row["content_hash"]
-        return Outcome(row, self._run.cues.read(slot, content, RECORD), content)
+        return Outcome(row, read_cues(self._run, slot, content), content)
 
     def originals_to_match(self) -> list[int]:
         missing = []
@@ -95,12 +96,13 @@ class _ShardUpdate:
     def _head_start(self, i: int) -> Outcome | None:
         """Stored cues that may serve an entry, with the finished row if that would too."""
         entry, earlier = self._shard.entries[i], self._earlier[i]
-        if earlier and earlier.record is not None and entry.content in (None, earlier.content):
+        if earlier and earlier.cues and entry.content in (None, earlier.content):
             holds = _finished_for(entry._replace(content=earlier.content), earlier)
-            return Outcome(earlier.row if holds else {}, earlier.record, earlier.content)
+            return Outcome(earlier.row if holds else {}, earlier.cues, earlier.content)
         slot = self._shard.lent_slots[i]
-        if self._lender and slot >= 0 and (lent := self._lender.cues.held(slot, RECORD)):
-            return Outcome(record=lent[1], content=lent[0])
+        for lent in self._lender.cues.held(slot) if self._lender and slot >= 0 else ():
+            if cues := usable(lent):
+                return Outcome(cues=cues, content=lent.content)
         return None
 
     def write(self) -> None:
@@ -116,7 +118,7 @@ class _ShardUpdate:
         rows = [outcome.row | self._listed(entry) for entry, outcome in zip(entries, final, strict=True) if outcome]
         run.keep_shapes([item for outcome in self.tried.values() for item in outcome.objects])
         write_receipts(run, number, self._receipts())
-        run.cues.write(number, [outcome.stored_cues if outcome else None for outcome in final])
+        run.cues.write(number, list(map(_stored_cues, final)))
         run.write_results(number, rows)
         if len(self._outcomes) == len(entries):
             run.mark_done(number, self._done(rows, [self._outcomes[i].row["reason"] for i in kept]))
@@ -148,8 +150,12 @@ class _ShardUpdate:
         )
 
 
+def _stored_cues(outcome: Outcome | None) -> tuple[str, Array] | None:
+    return (outcome.content, outcome.cues.record) if outcome and outcome.content and outcome.cues else None
+
+
 def _finished_for(entry: Entry, outcome: Outcome) -> bool:
-    return outcome.finished and outcome.record is not None and outcome.row["digest"] == work_digest(entry)
+    return outcome.finished and outcome.cues is not None and outcome.row["digest"] == work_digest(entry)
 
 
 def _failed_for(entry: Entry, outcome: Outcome) -> bool:

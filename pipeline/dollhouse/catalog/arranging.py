@@ -12,6 +12,7 @@ from dollhouse.catalog.groups import GroupDrawer, Pose, Rule
 from dollhouse.catalog.rooms import ROOM_PIECE, Furnished
 from dollhouse.render.records import MOST_PIECES
 from dollhouse.scene.arrays import Array
+from dollhouse.scene.footprint import reach
 
 _TRIES = 30  # places tried for a group before it is left out
 _WALKWAY = 0.45  # metres kept free before the first piece of a group, and around a free-standing group
@@ -90,9 +91,8 @@ def outlines_of(group: Sequence[Pose], halves: Array) -> Array:
     """(N, 2, 2) low and high corners of the axis-aligned rectangles around the pieces."""
     assets, _, x, y, _, yaw = np.array(group).T
     hx, hy, _ = halves[assets.astype(int)].T
-    cos, sin = np.abs(np.cos(yaw)), np.abs(np.sin(yaw))
-    middle, reach = np.c_[x, y], np.c_[cos * hx + sin * hy, sin * hx + cos * hy]
-    return np.stack([middle - reach, middle + reach], axis=1)
+    middle, extents = np.c_[x, y], np.transpose(reach(np.cos(yaw), np.sin(yaw), hx, hy))
+    return np.stack([middle - extents, middle + extents], axis=1)
 
 
 def _walkway(leader: Pose, halves: Array) -> Array:

@@ -12,14 +12,14 @@ import pyarrow as pa
 from dollhouse.catalog.assets import Asset, category_indices, pack_proxies
 from dollhouse.catalog.rooms import ROOM_PIECE, VARIANTS, Rooms
 from dollhouse.errors import DollhouseError, UsageError
-from dollhouse.files import SCRATCH, SHIPPED, Folder, short_hash
+from dollhouse.io.files import SCRATCH, SHIPPED, Folder, short_hash
+from dollhouse.io.packing import pack_arrays, pack_table, unpack_arrays, unpack_table
+from dollhouse.io.tables.columns import with_texts
 from dollhouse.render.records import Hypotheses, Proxies, Triangles, pack_triangles, starts_of
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.mesh import Mesh
 from dollhouse.scene.product import Model, Origin, Product
-from dollhouse.store.packing import pack_arrays, pack_table, unpack_arrays, unpack_table
 from dollhouse.store.results import ORIGIN
-from dollhouse.tables.columns import with_texts
 from dollhouse.urls import scrubbed
 
 FORMAT_VERSION = 1

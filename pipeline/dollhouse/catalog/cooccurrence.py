@@ -4,6 +4,8 @@ A *guest* is measured from twelve anchor points of its *host*: either end and th
 pair of categories and each side, the anchor from which the offsets vary least is kept.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from dollhouse.catalog.catalog import Catalog
@@ -11,7 +13,9 @@ from dollhouse.jit import inner_kernel, kernel
 from dollhouse.render.pixels import Record
 from dollhouse.render.records import PIECE
 from dollhouse.scene.arrays import Array
+from dollhouse.scene.box import FLOOR
 from dollhouse.scene.categories import CATEGORIES, ROOM_TYPES
+from dollhouse.scene.collision import reach
 
 SIDES = 4
 """Front, right, back and left: side `s` faces the host's -Y turned by `s` quarter turns."""
@@ -29,56 +33,72 @@ RELATION = np.dtype(
     ]
 )
 
+_NOT_NEAR, _FRONT, _RIGHT, _BACK, _LEFT = range(-1, SIDES)
+_X_MIN, _X_MAX, _Y_MIN, _Y_MAX = range(FLOOR)
+
+_RAISED = 0.2  # metres above the floor from which a piece stands on another
 _NEAR = 0.7  # metres within which two pieces are related
 _LEAST_SPREAD = 0.1  # real rooms are less tidy than generated ones
-_AT_WALL = 0.3
+_AT_WALL = 0.3  # metres behind a piece
+_SQUARE = 0.02  # cosine times sine of a yaw: about a degree
+
+
+class Neighbour(NamedTuple):
+    """Where a guest stands beside its host."""
+
+    side: int
+    """The host's side that it is on, or `_NOT_NEAR`."""
+    along: float
+    """The offset of its middle along that side."""
+    play: float
+    """How far that may go before it overhangs."""
+    gap: float
+    cos: float
+    """Of its yaw less the host's."""
+    sin: float
 
 
 @inner_kernel
-def beside(halves: Array, host: Record, guest: Record) -> tuple[int, float, float, float, float, float]:
-    """The host's side that the guest is on, or -1 if it is not near.
-
-    Then: the offset of its middle along that side, how far that may go before it overhangs, the gap, and the cosine
-    and sine of its yaw less the host's.
-    """
+def beside(halves: Array, host: Record, guest: Record) -> Neighbour:
     dx, dy = guest.x - host.x, guest.y - host.y
     x, y = host.cos * dx + host.sin * dy, host.cos * dy - host.sin * dx
     cos, sin = host.cos * guest.cos + host.sin * guest.sin, host.cos * guest.sin - host.sin * guest.cos
-    hx, hy, gx, gy = halves[host.asset, 0], halves[host.asset, 1], halves[guest.asset, 0], halves[guest.asset, 1]
-    reach_x, reach_y = abs(cos) * gx + abs(sin) * gy, abs(sin) * gx + abs(cos) * gy
-    gap_x, gap_y = abs(x) - hx - reach_x, abs(y) - hy - reach_y
-    stacked = guest.z - halves[guest.asset, 2] > 0.2 or host.z - halves[host.asset, 2] > 0.2
-    if max(gap_x, gap_y) > _NEAR or min(gap_x, gap_y) > 0 or stacked:
-        return -1, x, x, x, cos, sin
+    half_width, half_depth = halves[host.asset, 0], halves[host.asset, 1]
+    reach_x, reach_y = reach(cos, sin, halves[guest.asset, 0], halves[guest.asset, 1])
+    gap_x, gap_y = abs(x) - half_width - reach_x, abs(y) - half_depth - reach_y
     if gap_y > gap_x:
-        return (0, x, hx - reach_x, gap_y, cos, sin) if y < 0 else (2, -x, hx - reach_x, gap_y, cos, sin)
-    return (1, y, hy - reach_y, gap_x, cos, sin) if x > 0 else (3, -y, hy - reach_y, gap_x, cos, sin)
+        side, along = (_FRONT, x) if y < 0 else (_BACK, -x)
+        play, gap = half_width - reach_x, gap_y
+    else:
+        side, along = (_RIGHT, y) if x > 0 else (_LEFT, -y)
+        play, gap = half_depth - reach_y, gap_x
+    stacked = guest.z - halves[guest.asset, 2] > _RAISED or host.z - halves[host.asset, 2] > _RAISED
+    at_a_corner = min(gap_x, gap_y) > 0
+    return Neighbour(_NOT_NEAR if gap > _NEAR or at_a_corner or stacked else side, along, play, gap, cos, sin)
 
 
 @inner_kernel
 def kinship(relations: Array, categories: Array, halves: Array, host: Record, guest: Record) -> float:
     """The chance of such a guest on that side of the host, reduced as its place and yaw leave the usual."""
-    side, along, play, gap, cos, sin = beside(halves, host, guest)
-    if side < 0:
+    found = beside(halves, host, guest)
+    if found.side == _NOT_NEAR:
         return 0.0
-    usual = relations[categories[host.asset], categories[guest.asset], side]
-    miss = ((along - usual.anchor * play - usual.along) / usual.along_spread) ** 2
-    miss += ((gap - usual.gap) / usual.gap_spread) ** 2
-    return usual.chance * max(cos * usual.cos + sin * usual.sin, 0) ** 2 / (1 + miss / 4) ** 2
+    usual = relations[categories[host.asset], categories[guest.asset], found.side]
+    miss = ((found.along - usual.anchor * found.play - usual.along) / usual.along_spread) ** 2
+    miss += ((found.gap - usual.gap) / usual.gap_spread) ** 2
+    facing = max(found.cos * usual.cos + found.sin * usual.sin, 0)
+    return usual.chance * facing**2 / (1 + miss / 4) ** 2
 
 
 @inner_kernel
 def wall_behind(halves: Array, piece: Record, bounds: Array) -> tuple[int, float]:
-    """The wall that a piece turns its back to most squarely, and the gap to it."""
-    hx = halves[piece.asset, 0]
-    hy = halves[piece.asset, 1]
-    cos = abs(piece.cos)
-    sin = abs(piece.sin)
-    if cos >= sin:
-        wall = 3 if piece.cos > 0 else 2
-        return wall, abs(bounds[wall] - piece.y) - sin * hx - cos * hy
-    wall = 0 if piece.sin > 0 else 1
-    return wall, abs(bounds[wall] - piece.x) - cos * hx - sin * hy
+    """The face of a room box that a piece turns its back to most squarely, and the gap to it."""
+    reach_x, reach_y = reach(piece.cos, piece.sin, halves[piece.asset, 0], halves[piece.asset, 1])
+    if abs(piece.cos) >= abs(piece.sin):
+        wall = _Y_MAX if piece.cos > 0 else _Y_MIN
+        return wall, abs(bounds[wall] - piece.y) - reach_y
+    wall = _X_MIN if piece.sin > 0 else _X_MAX
+    return wall, abs(bounds[wall] - piece.x) - reach_x
 
 
 @kernel
@@ -89,19 +109,11 @@ def _observe(halves: Array, pieces: Array, starts: Array, bounds: Array) -> tupl
         for host in range(starts[room], starts[room + 1]):
             gaps[host] = wall_behind(halves, pieces[host], bounds[room])[1]
             for guest in range(starts[room], starts[room + 1]):
-                side, along, play, gap, cos, sin = beside(halves, pieces[host], pieces[guest])
-                if side >= 0 and host != guest and count < len(pairs):
-                    row = pairs[count]
-                    row[0], row[1], row[2], row[3], row[4], row[5], row[6], row[7] = (
-                        host,
-                        guest,
-                        side,
-                        along,
-                        play,
-                        gap,
-                        cos,
-                        sin,
-                    )
+                found = beside(halves, pieces[host], pieces[guest])
+                if found.side != _NOT_NEAR and host != guest and count < len(pairs):
+                    pairs[count, 0], pairs[count, 1], pairs[count, 2] = host, guest, found.side
+                    for column, value in enumerate((found.along, found.play, found.gap, found.cos, found.sin), 3):
+                        pairs[count, column] = value
                     count += 1
     return pairs[:count], gaps
 
@@ -136,7 +148,7 @@ class Cooccurrence:
         uses = per_kind(np.ones(len(pieces)))
         self.at_wall = (per_kind(gaps < _AT_WALL) + 1) / (uses + 2)
         """(assets,) shares that stand with their back to a wall."""
-        self.square = (per_kind(np.abs(pieces["cos"] * pieces["sin"]) < 0.02) + 1) / (uses + 2)
+        self.square = (per_kind(np.abs(pieces["cos"] * pieces["sin"]) < _SQUARE) + 1) / (uses + 2)
         """(assets,) shares that stand square to the walls."""
         types = np.array(rooms.types)
         type_of = np.repeat(types, np.diff(rooms.starts))

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from dollhouse.catalog.assets import BUILT_IN, Asset, Mount
 from dollhouse.catalog.shapes import BUILDERS
 from dollhouse.catalog.shapes.joinery import Joinery, Span
-from dollhouse.files import SHIPPED
+from dollhouse.io.files import SHIPPED
 from dollhouse.scene.categories import SURFACE_OF
 
 

@@ -6,7 +6,7 @@ from dollhouse.catalog.arranging import generate_rooms
 from dollhouse.catalog.catalog import Catalog
 from dollhouse.catalog.furniture import generate_furniture
 from dollhouse.catalog.rooms import Rooms
-from dollhouse.files import SHIPPED
+from dollhouse.io.files import SHIPPED
 
 BUILT_IN_SEED = 0
 

@@ -9,6 +9,7 @@ import numpy as np
 from dollhouse.catalog.assets import Asset
 from dollhouse.render.records import SLOT, Hypotheses, starts_of
 from dollhouse.scene.arrays import Array
+from dollhouse.scene.footprint import reach
 from dollhouse.scene.furnished import Placement
 from dollhouse.scene.product import Origin
 
@@ -83,8 +84,7 @@ class Rooms:
             slots[name] = self.pieces[name] - slots[f"anchor_{name}"] * self.sizes[room_of, axis]
         slots["cos"], slots["sin"] = np.cos(self.pieces["yaw"]).round(6), np.sin(self.pieces["yaw"]).round(6)
         hx, hy, slots["reach_z"] = halves[slots["asset"]].T
-        cos, sin = np.abs(slots["cos"]), np.abs(slots["sin"])
-        slots["reach_x"], slots["reach_y"] = cos * hx + sin * hy, sin * hx + cos * hy
+        slots["reach_x"], slots["reach_y"] = reach(slots["cos"], slots["sin"], hx, hy)
 
         table = np.zeros(len(slots) * VARIANTS, SLOT)
         first_row = np.arange(len(slots)) + self.starts[room_of] * (VARIANTS - 1)

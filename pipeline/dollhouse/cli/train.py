@@ -50,12 +50,16 @@ def layout(
 
 
 @app.command()
-def ranker(truth: options.Truth, out: Models) -> None:
+def ranker(
+    truth: options.Truth,
+    out: Models,
+    line_features: Annotated[bool, Option("--line-features", help="Also weigh chamfer and orientation maps.")] = False,
+) -> None:
     """Train the weights of the similarity features, and the confidence.
 
     Example: dollhouse train ranker --truth labelled/ --out models
     """
-    show_figures(dollhouse.train_ranker(truth, out))
+    show_figures(dollhouse.train_ranker(truth, out, line_features=line_features))
 
 
 @app.command()

@@ -7,17 +7,17 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from dollhouse.analysis.affordances import Affordances, contact_masks
+from dollhouse.analysis.occupancy import VOXEL
+from dollhouse.analysis.poses import POSES
 from dollhouse.commands.arguments import output_folder
 from dollhouse.commands.stored_room import StoredRoom
-from dollhouse.drawing.backdrop import backdrop
-from dollhouse.drawing.figures import with_figure
-from dollhouse.drawing.maps import encode
-from dollhouse.files import SCRATCH
+from dollhouse.exporting.backdrop import backdrop
+from dollhouse.exporting.maps import encode
+from dollhouse.io.files import SCRATCH
 from dollhouse.render.cpu import draw
-from dollhouse.scene.arrays import Array
-from dollhouse.space.affordances import Affordances, contact_masks
-from dollhouse.space.occupancy import VOXEL
-from dollhouse.space.poses import POSES
+from dollhouse.scene.arrays import Array, size_of
+from dollhouse.staging.mannequin import with_figure
 
 _AREA = 500_000  # pixels at which masks are worked out: a voxel still covers several
 
@@ -36,7 +36,7 @@ def afford(run: str | Path, photo: str | Path, out: str | Path | None = None) ->
     """For sit_upright, sit_reclined, lie and reach. With `out`, also write masks, overlays and `positions.json`."""
     room = StoredRoom.open(run, photo)
     pixels, size = backdrop(room.file, room.scene, _AREA), (room.row["width"], room.row["height"])
-    buffers, space = draw(room.scene, *pixels.shape[1::-1]), Affordances(room.scene)
+    buffers, space = draw(room.scene, *size_of(pixels)), Affordances(room.scene)
     stances = {activity: space.stances(activity) for activity in POSES}
     masks, found = contact_masks(buffers, list(stances.items())), {}
     for activity, mask in masks.items():

@@ -10,7 +10,7 @@ import pyarrow as pa
 from pydantic import ValidationError
 
 from dollhouse.errors import UsageError
-from dollhouse.files import OUTPUT_MARKER, SCRATCH, Folder, absolute
+from dollhouse.io.files import OUTPUT_MARKER, SCRATCH, Folder, absolute
 from dollhouse.matching.settings import MatchSettings
 from dollhouse.photos.lenses import check_focal
 from dollhouse.scene.categories import CATEGORIES

@@ -5,12 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from dollhouse.batch.job import Job
+from dollhouse.batch.loading import ModelSource
 from dollhouse.catalog.catalog import Catalog
 from dollhouse.commands.arguments import Progress
 from dollhouse.dataflow.pool import Pool
-from dollhouse.files import SCRATCH, Folder
-from dollhouse.learning.rendered_views import rendered_gains
+from dollhouse.io.files import SCRATCH, Folder
+from dollhouse.synthetic.ordering_views import rendered_gains
 
 _VIEWS, _VIEWS_PER_TASK = 320, 16
 _FEW_HYPOTHESES = 2000  # are scored in less time than a cluster takes to start
@@ -24,7 +24,7 @@ def write_ordered(catalog: Catalog, folder: Folder, pool: Pool, progress: Progre
     replace(catalog, assets=[replace(asset, model=None) for asset in catalog.assets]).save(staged)
     views = min(_VIEWS, max(4 * _VIEWS_PER_TASK, catalog.hypothesis_count))
     tasks = [range(first, first + _VIEWS_PER_TASK) for first in range(0, views, _VIEWS_PER_TASK)]
-    score, blocks = partial(rendered_gains, Job("", catalog=staged.location)), []
+    score, blocks = partial(rendered_gains, ModelSource(staged.location)), []
     for _, block in pool.map(score, tasks, ordered=True, few=len(tasks) * (catalog.hypothesis_count < _FEW_HYPOTHESES)):
         blocks.append(block)
         progress(len(blocks), len(tasks))

@@ -6,13 +6,13 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
-from dollhouse.drawing.plots import line_plot
 from dollhouse.errors import UsageError
-from dollhouse.files import OUTPUT_MARKER, Folder, absolute
-from dollhouse.learning import measures, space_measures
-from dollhouse.learning.measures import Figures
-from dollhouse.learning.truth import Truth, read_truth
+from dollhouse.evaluation import measures, space_measures
+from dollhouse.evaluation.measures import Figures
+from dollhouse.evaluation.truth import Truth, read_truth
+from dollhouse.io.files import OUTPUT_MARKER, Folder, absolute
 from dollhouse.photos.entries import content_hash
+from dollhouse.reporting.plots import line_plot
 from dollhouse.scene.furnished import Scene
 from dollhouse.store.results import Row
 from dollhouse.store.run import Run

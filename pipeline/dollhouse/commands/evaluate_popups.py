@@ -7,21 +7,21 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from dollhouse.cues.devices import open_network
+from dollhouse.cues.extraction import CueExtractor
 from dollhouse.errors import UsageError
-from dollhouse.files import Folder
-from dollhouse.learning import outdoor_measures as measures
-from dollhouse.learning.outdoor_training import example_of
-from dollhouse.learning.streets import read_streets
+from dollhouse.evaluation import outdoor_measures as measures
+from dollhouse.evaluation.streets import read_streets
+from dollhouse.io.files import Folder
+from dollhouse.io.listing import files_below
 from dollhouse.outdoor.classes import FRONT, NAMES
-from dollhouse.walking import files_below
+from dollhouse.training.outdoor_training import example_of
 
 
 def evaluate_popups(folder: Folder, truth: Path) -> dict[str, float]:
     """Over the labelled photos that have a pop-up. Writes the confusion matrix to `evaluation/confusion.md`."""
     homes = [posixpath.dirname(location) for location, _ in files_below(folder.location, ("scene.json",))]
     models = {posixpath.basename(home): Folder(home) for home in homes}
-    network = open_network("auto")
+    extractor = CueExtractor("auto")
     if not (streets := [street for street in read_streets(truth) if street.photo.stem in models]):
         raise UsageError(
             f"No pop-up in {folder} is named like a photo in {truth}. Run `dollhouse popup` on those first."
@@ -31,7 +31,7 @@ def evaluate_popups(folder: Folder, truth: Path) -> dict[str, float]:
         model, labels = models[street.photo.stem], street.labels()
         if (labels == FRONT).any():
             derived = cv2.resize(
-                example_of(0, street, network).truth, labels.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT
+                example_of(0, street, extractor).truth, labels.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT
             )
             labels = np.where((labels == FRONT) & (np.abs(derived - np.int16(FRONT)) == 1), derived, labels)
         counts += measures.confusion(labels, measures.read_map(model, "labels.png"))

@@ -13,15 +13,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dollhouse.commands.arguments import Progress, listed, no_progress, one_of, output_folder, within
-from dollhouse.cues.cues import RECORD, Cues
+from dollhouse.cues.arrays import MAPS
+from dollhouse.cues.stored import read_cues
 from dollhouse.dataflow.pool import Pool
-from dollhouse.drawing.backdrop import matched_files
-from dollhouse.drawing.coco import annotations, coco_file
-from dollhouse.drawing.detail import detailed
-from dollhouse.drawing.ledger import AGREEMENT_FILE, Written, read_ledger, replace_ledger
-from dollhouse.drawing.maps import agreement_mask, encode
-from dollhouse.drawing.scene_files import scene_files
-from dollhouse.files import SCRATCH, Folder, short_hash
+from dollhouse.exporting.backdrop import matched_files
+from dollhouse.exporting.coco import annotations, coco_file
+from dollhouse.exporting.ledger import AGREEMENT_FILE, Written, read_ledger, replace_ledger
+from dollhouse.exporting.maps import agreement_mask, encode
+from dollhouse.exporting.scene_files import scene_files
+from dollhouse.io.files import SCRATCH, Folder, short_hash
+from dollhouse.meshes.detail import detailed
 from dollhouse.photos.entries import Entry
 from dollhouse.photos.folder_names import distinct_folders
 from dollhouse.render.choice import RendererName, drawer
@@ -145,8 +146,8 @@ def _write(
     photos = matched_files([photo.entry for photo in task])
     for slot, entry, name, number in task:
         scene, files = run.scene(row := rows[entry.id]), {}
-        if (record := run.cues.read(slot, entry.content, RECORD)) is not None:
-            files[AGREEMENT_FILE] = encode(agreement_mask(scene, Cues(record)), ".png")
+        if cues := read_cues(run, slot, entry.content, MAPS):
+            files[AGREEMENT_FILE] = encode(agreement_mask(scene, cues), ".png")
         if format == "coco":
             for count, annotation in enumerate(annotations(detailed(scene)), number * MOST_PIECES):
                 lines.append(json.dumps({"id": count, "image_id": number, "score": row["confidence"]} | annotation))

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from dollhouse.analysis.fitting import Fit, fit_piece, usually_at_a_wall
 from dollhouse.commands.arguments import within
 from dollhouse.commands.stored_room import StoredRoom
 from dollhouse.scene.arrays import Vector, vector
-from dollhouse.space.fitting import Fit, fit_piece, usually_at_a_wall
 
 
 def fit(run: str | Path, photo: str | Path, size: Vector, *, at_wall: bool | None = None) -> Fit:

@@ -9,7 +9,7 @@ from dollhouse.commands.arguments import Progress, no_progress, output_folder
 from dollhouse.commands.catalog_writing import write_ordered
 from dollhouse.dataflow.pool import Pool
 from dollhouse.errors import UsageError
-from dollhouse.files import SHIPPED
+from dollhouse.io.files import SHIPPED
 
 
 def generate_catalog(

@@ -6,20 +6,20 @@ from pathlib import Path
 
 import numpy as np
 
+from dollhouse.analysis.placement import Placer
 from dollhouse.catalog.assets import Asset
 from dollhouse.catalog.catalog import Catalog
 from dollhouse.commands.arguments import category_named, picture_file
 from dollhouse.commands.stored_room import StoredRoom
-from dollhouse.drawing.backdrop import backdrop
-from dollhouse.drawing.insertion import inserted
-from dollhouse.drawing.maps import encode
-from dollhouse.drawing.tracing import mitsuba
 from dollhouse.errors import DollhouseError, UnusableModelError, UsageError
-from dollhouse.files import Folder, absolute
+from dollhouse.exporting.backdrop import backdrop
+from dollhouse.exporting.maps import encode
+from dollhouse.io.files import Folder, absolute
 from dollhouse.photos.limits import MOST_JPEG_PIXELS
 from dollhouse.scene.arrays import Vector
 from dollhouse.scene.furnished import Placement
-from dollhouse.space.placing import Placer
+from dollhouse.staging.insertion import inserted
+from dollhouse.staging.path_tracer import mitsuba
 
 
 @dataclass(frozen=True)
@@ -52,19 +52,19 @@ def insert(
     if sum(choice is not None for choice in (category, asset, model)) != 1:
         raise UsageError("Give exactly one of --category, --asset and --model.")
     room = StoredRoom.open(run, photo)
-    (folder, name, suffix), stock = picture_file(out, room.row["path"]), room.catalog(catalog)
+    (folder, name, suffix), pieces = picture_file(out, room.row["path"]), room.catalog(catalog)
     mitsuba()
     pixels = backdrop(room.file, room.scene, MOST_JPEG_PIXELS)
     if not room.file:
         raise DollhouseError(
             f"{room.row['path']} has moved or changed since it was matched. Put it back, or match it again."
         )
-    placer = Placer(room.scene, room.row["room_type"], stock, room.cues)
+    placer = Placer(room.scene, room.row["room_type"], pieces)
     with tempfile.TemporaryDirectory() as scratch:
         if category is not None:
-            choices = placer.stock(category_named(category))
+            choices = placer.choices(category_named(category))
         else:
-            choices = [_imported(model, Folder.at(scratch)) if model else _listed(stock, str(asset))]
+            choices = [_imported(model, Folder.at(scratch)) if model else _listed(pieces, str(asset))]
         if not choices:
             raise UsageError(f"The catalog has no {category}. Give --asset or --model.")
         item, notes = _placed(placer, choices, at)

@@ -9,7 +9,7 @@ from dollhouse.commands.arguments import Progress, no_progress
 from dollhouse.commands.catalog_writing import write_ordered
 from dollhouse.dataflow.pool import Pool
 from dollhouse.errors import UsageError
-from dollhouse.files import Folder, absolute
+from dollhouse.io.files import Folder, absolute
 from dollhouse.store.locking import locked
 
 

@@ -7,19 +7,18 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from dollhouse.batch.engines import client_engine, keep_layouts
 from dollhouse.batch.isolation import isolated, unwatched, watched
 from dollhouse.batch.job import Job
+from dollhouse.batch.loading import ModelSource
 from dollhouse.batch.shard import Report, update_shard
 from dollhouse.commands.arguments import Progress, checked_settings, listed, located, no_progress, within
 from dollhouse.commands.status import Status, status_of
-from dollhouse.cues.cues import RECORD
+from dollhouse.cues.arrays import row_format
 from dollhouse.cues.devices import DeviceName
 from dollhouse.cues.onnx_network import prepared_model
-from dollhouse.cues.weights import CUES_FILE, trained_file
 from dollhouse.dataflow.pool import Pool
 from dollhouse.dataflow.spreading import ClusterRenderer
-from dollhouse.files import absolute
+from dollhouse.io.files import absolute
 from dollhouse.matching.settings import PresetName
 from dollhouse.photos.entries import Entry
 from dollhouse.photos.sources import Sources
@@ -78,11 +77,13 @@ def match(
     if connections is not None:
         within("--connections", connections, 1, math.inf)
     lender = _lender(located(cues_from), absolute(out))
-    job = Job(absolute(out), settings, located(catalog), lender, located(layouts_from), renderer, device, photo_timeout)
-    pool, photos, engine = Pool(workers, scheduler), Sources(listed(sources), path_column), client_engine(job)
+    source = ModelSource(located(catalog), renderer, device, located(layouts_from), layouts_copied_to=absolute(out))
+    job = Job(absolute(out), settings, source, lender, photo_timeout)
+    pool, photos = Pool(workers, scheduler), Sources(listed(sources), path_column)
     # The run's cues may be borrowed ones. That matters only when more are borrowed.
-    with claim(out, job.identity(engine), job.catalog, unchecked=set() if lender else {"cues"}) as run, pool:
-        keep_layouts(run, engine)
+    with claim(out, job.identity(), source.catalog, unchecked=set() if lender else {"cues"}) as run, pool:
+        if job.models.solved:
+            job.models.solved.copy_to(run)
         job = replace(job, connections=_connections_per_worker(connections, pool.size))
         manifest = Manifest(run)
         findings = _take_in(photos, manifest, job, pool)
@@ -126,10 +127,10 @@ def _carry_out(manifest: Manifest, job: Job, pool: Pool, progress: Progress) -> 
     if not plan.pending:
         return plan, reports
     if plan.needs_network:
-        model = prepared_model(trained_file(CUES_FILE))
+        model = prepared_model()
         if pool.scheduler:
             pool.supply([model.with_suffix(".npy"), model])
-    manifest.run.cues.reserve(plan.shard_count, RECORD)
+    manifest.run.cues.reserve(plan.shard_count, row_format(job.models.extractor.backbone))
     done, total = 0, plan.pending_photos
     progress(done, total)
     for _ in range(_MOST_PASSES):
@@ -146,7 +147,7 @@ def _carry_out(manifest: Manifest, job: Job, pool: Pool, progress: Progress) -> 
 def _updated(plan: Plan, job: Job, pool: Pool) -> Iterator[tuple[Shard, Report]]:
     """Each pending shard with its report, from wherever it is best done."""
     if job.settings.exhaustive and pool.scheduler and 2 * plan.pending_photos <= pool.size:
-        spread = partial(unwatched, renderer=ClusterRenderer(pool, job))
+        spread = partial(unwatched, renderer=ClusterRenderer(pool, job.source))
         return ((shard, update_shard(job, spread, shard)) for shard in plan.shards())
     if plan.photos == 1 and not pool.scheduler:
         return ((shard, update_shard(job, unwatched, shard)) for shard in plan.shards())

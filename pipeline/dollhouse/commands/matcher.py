@@ -1,24 +1,23 @@
 """Matching one photo in this process."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from dollhouse.batch.engines import client_engine
-from dollhouse.batch.job import Job
 from dollhouse.commands.arguments import checked_settings, located
 from dollhouse.cues.cues import Cues
 from dollhouse.cues.devices import DeviceName
-from dollhouse.cues.supplied import with_supplied
-from dollhouse.drawing.pictured import PicturedMatch
+from dollhouse.cues.supplied import SuppliedMaps
+from dollhouse.exporting.pictured import PicturedMatch
+from dollhouse.io.files import absolute
 from dollhouse.matching.buffer_features import Feature
 from dollhouse.matching.settings import PresetName
 from dollhouse.photos.decoding import PhotoInput, open_photo
+from dollhouse.pipeline import Models, match_photo
 from dollhouse.render.choice import RendererName
 from dollhouse.scene.arrays import Array
-from dollhouse.viewpoint.calibration import propose_cameras
+from dollhouse.viewpoint.transfer import SolvedLayouts
 
 
 class Matcher:
@@ -40,14 +39,13 @@ class Matcher:
         device: DeviceName = "auto",
         features: Mapping[str, tuple[Feature, float]] | None = None,
     ) -> None:
-        settings = checked_settings(preset=preset, exhaustive=exhaustive, refine=refine, layout_only=layout_only)
-        job = Job("", settings, located(catalog), None, located(layouts_from), renderer, device)
-        engine = client_engine(job)
-        self._engine = replace(engine, models=engine.models.with_features(features or {}))
+        self._settings = checked_settings(preset=preset, exhaustive=exhaustive, refine=refine, layout_only=layout_only)
+        solved = None if layouts_from is None else SolvedLayouts.load(absolute(layouts_from))
+        self._models = Models.load(located(catalog), renderer, device, solved).with_features(features or {})
 
     def cues(self, photo: PhotoInput) -> Cues:
         """What the network and the line detector find in a photo."""
-        return self._engine.cues([self._engine.prepare(open_photo(photo))])[0]
+        return self._models.extractor.extract(photo, self._settings.work.patches)
 
     def match(
         self,
@@ -65,14 +63,8 @@ class Matcher:
         Maps of any size that span the photo replace the network's: `depth` in metres, `normals` as (rows, columns, 3)
         in the camera frame, `labels` as `Surface` values. Where they hold NaN, 0 or 255, the network's stay.
         """
-        checked_settings(focal_px=focal_px)
-        if isinstance(photo, Cues):
-            decoded, cues = None, photo
-        else:
-            (cues,) = self._engine.cues([self._engine.prepare(decoded := open_photo(photo))])
-        self._engine.admit(cues, focal_px)
-        cues = with_supplied(cues, normals=normals, labels=labels)
-        if depth is not None:
-            focal_px = propose_cameras(cues, focal_px)[0].focal_px  # metres hold under one lens only
-            cues = with_supplied(cues, depth=np.asarray(depth, float) * cues.span / focal_px)
-        return PicturedMatch.of(self._engine.fit(cues, focal_px), decoded)
+        settings = self._settings.with_focal(checked_settings(focal_px=focal_px).focal_px)
+        decoded = photo if isinstance(photo, Cues) else open_photo(photo)
+        supplied = SuppliedMaps(None if depth is None else np.asarray(depth, float), normals, labels)
+        match = match_photo(decoded, self._models, settings, supplied=supplied)
+        return PicturedMatch.of(match, None if isinstance(decoded, Cues) else decoded)

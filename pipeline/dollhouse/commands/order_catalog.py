@@ -2,13 +2,12 @@
 
 from pathlib import Path
 
-from dollhouse.batch.engines import client_engine
 from dollhouse.batch.job import Job
 from dollhouse.commands.arguments import Progress, located, no_progress, output_folder
 from dollhouse.dataflow.pool import Pool
 from dollhouse.dataflow.tensor import Tensor
 from dollhouse.errors import UsageError
-from dollhouse.files import SCRATCH
+from dollhouse.io.files import SCRATCH
 from dollhouse.matching.settings import PRESETS
 from dollhouse.render.choice import RendererName
 from dollhouse.store.run import Run
@@ -35,13 +34,13 @@ def order_catalog(
     `pruning.svg` there plots, for photos left out of the fit, the gain kept against the hypotheses scored.
     """
     from dollhouse.dataflow.decomposition import fit_ordering
-    from dollhouse.learning.pruning import pruning_plot
+    from dollhouse.evaluation.pruning import pruning_plot
 
     opened = Run.open(run)
     job, photos = Job.revisiting(opened, located(catalog), renderer), sample_entries(opened, sample)
     if len(photos) < _FEWEST:
         raise UsageError(f"An ordering needs at least {_FEWEST} matched photos, and gains from hundreds. Match more.")
-    models, folder = client_engine(job).models, output_folder(out, "catalog")
+    models, folder = job.models, output_folder(out, "catalog")
     count = PRESETS[job.settings.preset].viewpoints
     tensor = Tensor(
         folder / "scores.zarr", job, tuple(range(0, count, -(-count // _VIEWPOINTS))), {"score": models.ranker.coarse}

@@ -12,13 +12,13 @@ import pyarrow.compute as pc
 from dollhouse.commands.arguments import carried
 from dollhouse.commands.status import status_of
 from dollhouse.dataflow.pool import Pool
-from dollhouse.drawing.pages import fill
-from dollhouse.drawing.palette import COLOR_OF
-from dollhouse.drawing.report_cards import packed_mesh, write_cards
-from dollhouse.files import printable
+from dollhouse.exporting.palette import COLOR_OF
+from dollhouse.io.files import printable
+from dollhouse.io.templates import fill
+from dollhouse.reporting.cards import packed_mesh, write_cards
+from dollhouse.retrieval.index import Index, count_column
+from dollhouse.retrieval.queries import Query, first_copies, looked_up
 from dollhouse.scene.categories import CATEGORIES
-from dollhouse.space.finding import Query, first_copies, looked_up
-from dollhouse.space.index import Index, count_column
 from dollhouse.store.manifest import Manifest
 from dollhouse.store.planning import Plan
 from dollhouse.store.results import Row
@@ -47,7 +47,7 @@ def report(
     with Pool(workers, scheduler) as pool:
         index = Index(opened, partial(pool.map, few=2))
         shown = looked_up(
-            index, _sample(Query().matches(index, group_by)), ["id", "shard", "short", "long", "free_area", "measured"]
+            index, _sample(Query().matches(index, group_by)), ["id", "shard", "area", "free_area", "measured"]
         )
         opened.folder.remove("report")
         cards = _cards(opened, shown, pool)
@@ -58,6 +58,7 @@ def report(
         "colors": COLOR_OF,
     }
     page = fill(
+        "dollhouse.reporting",
         "report.html",
         run=printable(str(opened.folder)),
         data=data,
@@ -92,7 +93,7 @@ def _cards(run: Run, shown: pa.Table, pool: Pool) -> list[Row]:
     copies = np.bincount(firsts, minlength=len(shown)) - 1
     return [
         cards[row["id"]]
-        | {"area": row["short"] * row["long"], "free_area": row["free_area"], "measured": row["measured"]}
+        | {"area": row["area"], "free_area": row["free_area"], "measured": row["measured"]}
         | {"copies": count, "group": None if row.get("group") is None else str(row["group"])}
         for row, count in zip(shown.to_pylist(), copies.tolist(), strict=True)
     ]

@@ -12,14 +12,14 @@ import pyarrow.compute as pc
 from dollhouse.commands.arguments import carried, category_named, listed, one_of, within
 from dollhouse.dataflow.pool import Pool
 from dollhouse.errors import NoRoomError, UnreadablePhotoError, UsageError
+from dollhouse.retrieval.index import Index
+from dollhouse.retrieval.queries import Query, best_of_groups, first_copies, looked_up
 from dollhouse.scene.categories import ROOM_TYPES
 from dollhouse.scene.furnished import Scene
-from dollhouse.space.finding import Query, best_of_groups, first_copies, looked_up
-from dollhouse.space.index import Index
 from dollhouse.store.run import Run
 from dollhouse.store.selection import NoSuchPhotoError, named, require_rooms, rows_of
 
-_SHOWN = ["id", "path", "room_type", "confidence", "short", "long", "free_area", "measured", "shard"]
+_SHOWN = ["id", "path", "room_type", "confidence", "short", "long", "area", "free_area", "measured", "shard"]
 _SPARE = 3  # times the limit that are looked at, so that enough are left after folding
 
 
@@ -102,6 +102,6 @@ def _hit(row: dict[str, Any], ranked: bool) -> dict[str, Any]:
     hit: dict[str, Any] = {
         key: row[key] for key in ("path", "id", "room_type", "confidence", "group", "photos", "copies") if key in row
     }
-    hit |= {"size": [round(row["short"], 2), round(row["long"], 2)], "area": round(row["short"] * row["long"], 1)}
+    hit |= {"size": [round(row["short"], 2), round(row["long"], 2)], "area": round(row["area"], 1)}
     hit |= {"free_area": round(row["free_area"], 1), "walls_seen": row["measured"]}
     return hit | {"similarity": round(row["rank"], 3)} if ranked else hit

@@ -6,7 +6,7 @@ from typing import NotRequired, TypedDict
 
 from dollhouse.catalog.assets import BUILT_IN
 from dollhouse.catalog.catalog import BUILT_IN_FOLDER, Catalog
-from dollhouse.files import SCRATCH, Folder, cache_folder
+from dollhouse.io.files import SCRATCH, Folder, cache_folder
 
 
 class CatalogFacts(TypedDict):
@@ -38,7 +38,7 @@ def show_catalog(catalog: str | Path | None = None, *, page: bool = False) -> Ca
         categories=dict(Counter(asset.category for asset in loaded.assets).most_common()),
     )
     if page:
-        from dollhouse.drawing.catalog_page import catalog_page
+        from dollhouse.reporting.catalog_page import catalog_page
 
         (home := folder if catalog else Folder.at(cache_folder())).remove("page")
         for name, content in catalog_page(loaded, str(catalog or BUILT_IN), facts):

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from dollhouse.files import printable
+from dollhouse.io.files import printable
 from dollhouse.store.manifest import Manifest
 from dollhouse.store.planning import Plan
 from dollhouse.store.run import Run

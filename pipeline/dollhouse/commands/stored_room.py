@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Self
 
 from dollhouse.catalog.catalog import Catalog, built_in_catalog
-from dollhouse.cues.cues import RECORD, Cues
-from dollhouse.drawing.backdrop import matched_files
+from dollhouse.cues.arrays import MAPS
+from dollhouse.cues.stored import read_cues
 from dollhouse.errors import UsageError
-from dollhouse.files import Folder
+from dollhouse.exporting.backdrop import matched_files
+from dollhouse.io.files import Folder
 from dollhouse.photos.entries import Entry
+from dollhouse.retrieval.index import Index
 from dollhouse.scene.furnished import Scene
-from dollhouse.space.index import Index
 from dollhouse.store.results import Row
 from dollhouse.store.run import Run
 from dollhouse.store.selection import entries_by_id, named, require_rooms, rows_of
@@ -37,12 +38,7 @@ class StoredRoom:
 
     @cached_property
     def scene(self) -> Scene:
-        return self.run.scene(self.row)
-
-    @cached_property
-    def cues(self) -> Cues | None:
-        record = self.run.cues.read(self.slot, self.entry.content, RECORD)
-        return None if record is None else Cues(record)
+        return self.run.scene(self.row).with_cues(read_cues(self.run, self.slot, self.entry.content, MAPS))
 
     @cached_property
     def file(self) -> bytes | None:

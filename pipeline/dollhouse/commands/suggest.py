@@ -6,12 +6,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from dollhouse.analysis.likelihood import likelihood_map
+from dollhouse.analysis.placement import Placer, Suggestion
 from dollhouse.commands.arguments import category_named, listed, picture_file
 from dollhouse.commands.stored_room import StoredRoom
-from dollhouse.drawing.likelihood import likelihood_map
-from dollhouse.drawing.maps import encode
 from dollhouse.errors import UsageError
-from dollhouse.space.placing import Placer, Suggestion
+from dollhouse.exporting.maps import encode
 
 _MAP_GRID = (320, 240)
 
@@ -32,11 +32,11 @@ def suggest(
     if map_out and len(wanted) != 1:
         raise UsageError("--map shows one category. Give exactly one --category.")
     room = StoredRoom.open(run, photo)
-    placer = Placer(room.scene, room.row["room_type"], room.catalog(catalog), room.cues)
+    placer = Placer(room.scene, room.row["room_type"], room.catalog(catalog))
     if map_out:
         folder, name, suffix = picture_file(map_out, room.row["path"])
         heat = np.zeros(_MAP_GRID[::-1], np.float32)
-        if placed := placer.place(placer.stock(wanted[0])):
+        if placed := placer.place(placer.choices(wanted[0])):
             heat = likelihood_map(placed[1], placed[0].size, room.scene.camera, *_MAP_GRID)
         grey = cv2.resize(cv2.convertScaleAbs(heat, alpha=255), (room.row["width"], room.row["height"]))
         folder.write_alone(name, encode(grey, suffix))

@@ -1,28 +1,27 @@
 """Rendered rooms whose truth is known."""
 
 import json
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from dollhouse.catalog.generating import generate_catalog
 from dollhouse.commands.arguments import Progress, no_progress, output_folder
-from dollhouse.drawing.maps import encode
 from dollhouse.errors import UsageError
-from dollhouse.files import SCRATCH
-from dollhouse.learning.painting import paint
-from dollhouse.learning.staging import stage
-from dollhouse.learning.tracing import path_trace
-from dollhouse.learning.truth import NYU40
+from dollhouse.evaluation.true_layouts import layout_image
+from dollhouse.evaluation.truth import NYU40
+from dollhouse.exporting.maps import encode
+from dollhouse.io.files import SCRATCH
 from dollhouse.render.cpu import draw
 from dollhouse.scene.categories import Surface
 from dollhouse.store.results import scene_fields
+from dollhouse.synthetic.painting import paint
+from dollhouse.synthetic.path_tracing import path_trace
+from dollhouse.synthetic.views import random_view
 
 _SIZE = (720, 540)
 _FULL_CATALOG = 2048
 _LABEL_OF = np.array([NYU40[surface][0] for surface in Surface], np.uint8)
-_LAYOUT_OF = np.array([3, 4, 5, 6, 1, 2], np.uint8)
 
 
 def synthesize(
@@ -41,14 +40,14 @@ def synthesize(
     folder, rng = output_folder(out, "rendered"), np.random.default_rng(seed)
     catalog, index = generate_catalog(seed=seed, share=min(max(count / _FULL_CATALOG, 0.02), 1)), {}
     for number, room in enumerate(np.resize(rng.permutation(len(catalog.rooms)), count).tolist()):
-        scene, name = stage(catalog, room, rng, _SIZE, field_deg), f"{seed}-{number:04}"
-        scene = replace(scene, objects=()) if unfurnished else scene
+        scene, name = random_view(catalog, room, rng, _SIZE, field_deg), f"{seed}-{number:04}"
+        scene = scene.emptied() if unfurnished else scene
         buffers, camera = draw(scene, *_SIZE), scene.camera
         images = {
             f"photos/{name}.jpg": path_trace(scene, rng) if path_traced else paint(buffers, rng),
             f"depth/{name}.png": (draw(scene, _SIZE[0] // 2, _SIZE[1] // 2).depth * 1000).astype(np.uint16),
             f"labels/{name}.png": _LABEL_OF[buffers.surfaces],
-            f"layout/{name}.png": _LAYOUT_OF[draw(replace(scene, objects=()), *_SIZE).faces],
+            f"layout/{name}.png": layout_image(scene, *_SIZE),
         }
         for path, image in images.items():
             folder.write(path, encode(image, path[-4:]))

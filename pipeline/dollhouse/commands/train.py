@@ -11,23 +11,22 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import save
 
-from dollhouse.batch.engines import client_engine
-from dollhouse.batch.job import Job
 from dollhouse.commands.arguments import listed
 from dollhouse.cues.cues import Cues
-from dollhouse.cues.devices import open_network
-from dollhouse.cues.extraction import cues_of
-from dollhouse.cues.weights import CUES_FILE
+from dollhouse.cues.extraction import CueExtractor
+from dollhouse.cues.weights import BACKBONE_KEY, CUES_FILE, trained_backbone
 from dollhouse.errors import UsageError, missing_extra
-from dollhouse.files import replacing
-from dollhouse.learning import gate_training, layout_training, outdoor_training, ranker_training
-from dollhouse.learning.streets import read_streets
-from dollhouse.learning.truth import Truth, read_truth
+from dollhouse.evaluation.streets import read_streets
+from dollhouse.evaluation.truth import Truth, read_truth
+from dollhouse.io.files import replacing
+from dollhouse.matching.buffer_features import BUFFER_FEATURES
 from dollhouse.matching.ranker import LAYOUT_FILE, RANKER_FILE
 from dollhouse.matching.settings import PRESETS
 from dollhouse.outdoor.classifier import OUTDOOR_FILE
 from dollhouse.photos.sources import Sources
+from dollhouse.pipeline import Models
 from dollhouse.scene.arrays import Array
+from dollhouse.training import gate_training, layout_training, outdoor_training, ranker_training
 from dollhouse.viewpoint.gate import GATE_FILE
 
 Figures = dict[str, float]
@@ -45,11 +44,12 @@ def train_cues(
 ) -> Figures:
     """Train the cue network's head, and adapters of that rank; return its errors on the held-out scenes."""
     try:
-        from dollhouse.learning.cue_training import fit_cues
+        from dollhouse.training.cue_training import fit_cues
     except ModuleNotFoundError as error:
         raise missing_extra("Training the cue network", "torch") from error
-    weights, errors = fit_cues(read_truth(Path(truth)), steps=steps, batch=batch, renders=renders, rank=rank, log=log)
-    _write(Path(out) / CUES_FILE, save(weights))
+    spec, truths = trained_backbone(), read_truth(Path(truth))
+    weights, errors = fit_cues(spec, truths, steps=steps, batch=batch, renders=renders, rank=rank, log=log)
+    _write(Path(out) / CUES_FILE, save(weights, {BACKBONE_KEY: spec.name}))
     return errors
 
 
@@ -72,11 +72,15 @@ def train_layout(
     return cost | {"photos": len(photos), "training_pixel_error": layout_training.pixel_error(photos, weights)}
 
 
-def train_ranker(truth: str | Path, out: str | Path) -> Figures:
-    """Train both tiers' feature weights and the confidence, on rooms that the present weights find."""
-    read, models = _cue_reader(), client_engine(Job("", renderer="cpu")).models
-    photos = [ranker_training.gather(read(item.photo), item, models) for item in _held_out(truth)]
-    ranker, figures = ranker_training.fit_ranker(photos, models.ranker)
+def train_ranker(truth: str | Path, out: str | Path, *, line_features: bool = False) -> Figures:
+    """Train both tiers' feature weights and the confidence, on rooms that the present weights find.
+
+    `line_features` adds the chamfer distances and the orientation map, which cost time and have not paid.
+    """
+    extra = BUFFER_FEATURES if line_features else {}
+    read, models = _cue_reader(), Models.load()
+    photos = [ranker_training.gather(read(item.photo), item, models, extra) for item in _held_out(truth)]
+    ranker, figures = ranker_training.fit_ranker(photos, models.ranker, extra)
     _write(Path(out) / RANKER_FILE, ranker.model_dump_json(indent=1).encode() + b"\n")
     return figures
 
@@ -85,7 +89,8 @@ def train_gate(truth: str | Path, outdoors: Iterable[str | Path], out: str | Pat
     """Train the rejection of what is not a room, on pictures made from the labelled rooms and from outdoor photos."""
     rooms = [item.photo for item in read_truth(Path(truth))]
     streets = [Path(entry.path) for entry in Sources(outdoors).entries()]
-    gate, figures = gate_training.fit_gate(*gate_training.make_examples(rooms, streets, count, _cue_reader()))
+    examples, kinds = gate_training.make_examples(rooms, streets, count, _cue_reader())
+    gate, figures = gate_training.fit_gate(examples, kinds, trained_backbone().width)
     _write(Path(out) / GATE_FILE, save(vars(gate)))
     return figures
 
@@ -93,10 +98,10 @@ def train_gate(truth: str | Path, outdoors: Iterable[str | Path], out: str | Pat
 def train_outdoor(truth: str | Path | Iterable[str | Path], out: str | Path) -> Figures:
     """Train the outdoor probe and trees on folders of labelled street photos."""
     streets = [street for folder in listed(truth) for street in read_streets(Path(folder))]
-    examples = list(outdoor_training.varied_examples(streets, open_network("auto")))
+    examples = list(outdoor_training.varied_examples(streets, CueExtractor("auto")))
     classifier = outdoor_training.fit_classifier(examples)
-    _write(Path(out) / OUTDOOR_FILE, save({"probe": classifier.probe.astype(np.float16), **vars(classifier.trees)}))
-    return {"photos": len(streets), "examples": len(examples), "trees": len(classifier.trees.roots)}
+    _write(Path(out) / OUTDOOR_FILE, classifier.file_content())
+    return {"photos": len(streets), "examples": len(examples)}
 
 
 def _held_out(folder: str | Path) -> list[Truth]:
@@ -106,7 +111,7 @@ def _held_out(folder: str | Path) -> list[Truth]:
 
 
 def _cue_reader() -> Callable[[Path | Array], Cues]:
-    return partial(cues_of, network=open_network("auto"), patches=PRESETS["default"].patches)
+    return partial(CueExtractor("auto").extract, patches=PRESETS["default"].patches)
 
 
 def _write(path: Path, content: bytes) -> None:

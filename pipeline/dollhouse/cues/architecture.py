@@ -1,6 +1,6 @@
 """The cue network, written once against the few operations that ONNX Runtime and torch both supply.
 
-The backbone is DINOv2-small. The head reads four of its blocks and, guided by the picture, predicts maps on the cue
+The backbone is a DINOv2. The head reads some of its blocks and, guided by the picture, predicts maps on the cue
 grid and a few numbers about the whole view.
 """
 
@@ -10,18 +10,15 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 import cv2
 import numpy as np
 
+from dollhouse.cues.backbones import Backbone
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.categories import ROOM_TYPES, Surface
 
 Tensor: TypeAlias = Any
 
-PATCH, WIDTH, BLOCKS, ATTENTION_HEADS, NORM_EPSILON = 14, 384, 12, 6, 1e-6
+NORM_EPSILON = 1e-6
 PIXEL_MEAN, PIXEL_SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
-TAPPED_BLOCKS = (2, 5, 8, 11)
 UPSAMPLING = 3
-
-COLUMNS, ROWS = 64, 48
-"""The cue grid. It spans the photo whatever its shape."""
 
 # Channels of the maps. Depth is log(z * span / focal), where span is the root of the picture's area in pixels:
 # apparent size tells that whatever the lens, so the metres follow once the camera is known.
@@ -32,20 +29,23 @@ NORMAL_LOG_ERROR, LOG_DEPTH, ELEVATION = range(NORMAL.stop, NORMAL.stop + 3)
 # offset from the centre in spans.
 UP, LOG_FOCAL, OFF_CENTRE, ROOM_LOGITS = slice(0, 3), 3, slice(4, 6), slice(6, 6 + len(ROOM_TYPES))
 
-HEAD_SHAPES = {
-    "head.reduce": (192, WIDTH * len(TAPPED_BLOCKS)),
-    "head.context": (192, WIDTH),
-    "head.0.narrow": (96, 192, 3, 3),
-    "head.0.widen": (192, 96, 3, 3),
-    "head.1.narrow": (96, 192, 3, 3),
-    "head.1.widen": (192, 96, 3, 3),
-    "head.expand": (48 * UPSAMPLING**2, 192, 1, 1),
-    "head.guide": (16, 3, 4, 4),
-    "head.blend": (48, 64, 3, 3),
-    "head.maps": (ELEVATION + 1, 48, 1, 1),
-    "head.gather": (192, 192, 1, 1),
-    "head.summary": (ROOM_LOGITS.stop, 192, 1, 1),
-}
+
+def head_shapes(spec: Backbone) -> dict[str, tuple[int, ...]]:
+    """Of the weights of each of the head's layers."""
+    return {
+        "head.reduce": (192, spec.width * len(spec.tapped_blocks)),
+        "head.context": (192, spec.width),
+        "head.0.narrow": (96, 192, 3, 3),
+        "head.0.widen": (192, 96, 3, 3),
+        "head.1.narrow": (96, 192, 3, 3),
+        "head.1.widen": (192, 96, 3, 3),
+        "head.expand": (48 * UPSAMPLING**2, 192, 1, 1),
+        "head.guide": (16, 3, 4, 4),
+        "head.blend": (48, 64, 3, 3),
+        "head.maps": (ELEVATION + 1, 48, 1, 1),
+        "head.gather": (192, 192, 1, 1),
+        "head.summary": (ROOM_LOGITS.stop, 192, 1, 1),
+    }
 
 
 class Operations(Protocol):
@@ -53,7 +53,7 @@ class Operations(Protocol):
 
     def linear(self, tokens: Tensor, name: str) -> Tensor: ...
     def norm(self, tokens: Tensor, name: str) -> Tensor: ...
-    def attend(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor: ...
+    def attend(self, query: Tensor, key: Tensor, value: Tensor, heads: int) -> Tensor: ...
     def conv(self, grid: Tensor, name: str, stride: int = 1, padding: int = 0) -> Tensor: ...
     def gelu(self, x: Tensor) -> Tensor: ...
     def add(self, a: Tensor, b: Tensor) -> Tensor: ...
@@ -72,7 +72,7 @@ class Operations(Protocol):
 
 
 class Outputs(NamedTuple):
-    """(batch, channels, ROWS, COLUMNS), (batch, channels, 1, 1), (batch, 1, WIDTH), and the tapped tokens."""
+    """(batch, channels, ROWS, COLUMNS), (batch, channels, 1, 1), (batch, 1, width), and the tapped tokens."""
 
     maps: Tensor
     summary: Tensor
@@ -80,18 +80,19 @@ class Outputs(NamedTuple):
     tokens: Tensor = None
 
 
-def backbone(ops: Operations, pixels: Tensor, positions: Tensor) -> tuple[list[Tensor], Tensor]:
+def backbone(ops: Operations, spec: Backbone, pixels: Tensor, positions: Tensor) -> tuple[list[Tensor], Tensor]:
     """The normalised tokens of the tapped blocks, and the grid of patches that they came from."""
-    patches = ops.conv(pixels, "embeddings.patch_embeddings.projection", stride=PATCH)
+    patches = ops.conv(pixels, "embeddings.patch_embeddings.projection", stride=spec.patch)
     x, taps = ops.add(ops.to_tokens(patches), positions), []
-    for number in range(BLOCKS):
+    for number in range(spec.blocks):
         block = f"encoder.layer.{number}"
         y = ops.norm(x, f"{block}.norm1")
-        y = ops.attend(*(ops.linear(y, f"{block}.attention.attention.{role}") for role in ("query", "key", "value")))
+        query, key, value = (ops.linear(y, f"{block}.attention.attention.{role}") for role in ("query", "key", "value"))
+        y = ops.attend(query, key, value, spec.attention_heads)
         x = ops.add(x, ops.linear(y, f"{block}.attention.output.dense"))
         y = ops.gelu(ops.linear(ops.norm(x, f"{block}.norm2"), f"{block}.mlp.fc1"))
         x = ops.add(x, ops.linear(y, f"{block}.mlp.fc2"))
-        if number in TAPPED_BLOCKS:
+        if number in spec.tapped_blocks:
             taps.append(ops.norm(x, "layernorm"))
     return taps, patches
 
@@ -109,12 +110,12 @@ def head(ops: Operations, taps: list[Tensor], patches: Tensor, guide: Tensor) ->
     return Outputs(maps, ops.conv(ops.mean(ops.gelu(ops.conv(x, "head.gather"))), "head.summary"), embedding, tokens)
 
 
-def combine(pretrained: Mapping[str, Tensor], trained: Mapping[str, Tensor]) -> dict[str, Tensor]:
+def combine(spec: Backbone, pretrained: Mapping[str, Tensor], trained: Mapping[str, Tensor]) -> dict[str, Tensor]:
     """The weights to run, as arrays or tensors: low-rank adapters added in, and layer scales multiplied in."""
     weights = {**pretrained, **trained}
     for layer in [name.removesuffix(".up") for name in trained if name.endswith(".up")]:
         weights[f"{layer}.weight"] = weights[f"{layer}.weight"] + trained[f"{layer}.up"] @ trained[f"{layer}.down"]
-    for block in (f"encoder.layer.{number}" for number in range(BLOCKS)):
+    for block in (f"encoder.layer.{number}" for number in range(spec.blocks)):
         for layer, scale in (("attention.output.dense", "layer_scale1"), ("mlp.fc2", "layer_scale2")):
             factor = weights[f"{block}.{scale}.lambda1"]
             weights[f"{block}.{layer}.weight"] = weights[f"{block}.{layer}.weight"] * factor[:, None]
@@ -129,14 +130,14 @@ def patch_grid(width: float, height: float, patches: int) -> tuple[int, int]:
 
 
 def position_table(pretrained: Mapping[str, Array]) -> Array:
-    """(1 + 37 * 37, WIDTH): what is added to the tokens at the pretrained size, the class token included."""
+    """(1 + 37 * 37, width): what is added to the tokens at the pretrained size, the class token included."""
     table = pretrained["embeddings.position_embeddings"][0].copy()
     table[0] += pretrained["embeddings.cls_token"][0, 0]
     return table
 
 
 def positions_for(table: Array, columns: int, rows: int) -> Array:
-    """(1, 1 + rows * columns, WIDTH): the position table resampled for a grid of patches."""
+    """(1, 1 + rows * columns, width): the position table resampled for a grid of patches."""
     side = round(np.sqrt(len(table) - 1))
-    grid = cv2.resize(table[1:].reshape(side, side, WIDTH), (columns, rows), interpolation=cv2.INTER_CUBIC)
-    return np.concatenate([table[:1], grid.reshape(-1, WIDTH)])[None]
+    grid = cv2.resize(table[1:].reshape(side, side, -1), (columns, rows), interpolation=cv2.INTER_CUBIC)
+    return np.concatenate([table[:1], grid.reshape(rows * columns, -1)])[None]

@@ -9,28 +9,14 @@ import numpy as np
 from scipy.special import softmax
 
 from dollhouse.cues import architecture as net
-from dollhouse.cues.lines import MOST_LINES
+from dollhouse.cues.arrays import record_dtype
+from dollhouse.cues.weights import trained_backbone
 from dollhouse.photos.lenses import believed_exif
 from dollhouse.scene.arrays import Array, sampled
-from dollhouse.scene.categories import FURNITURE, ROOM_TYPES, SHELL, Surface
+from dollhouse.scene.camera import Camera
+from dollhouse.scene.categories import FURNITURE, ROOM_TYPES, SHELL
 
-_GRID = (net.ROWS, net.COLUMNS)
-
-RECORD = np.dtype(
-    [
-        ("size", "<u4", 2),  # the photo's width and height
-        ("content", "<f4", 4),  # left, top, right and bottom of what the cues span: the photo without its borders
-        ("exif_focal_px", "<f4"),  # 0 if there is none
-        ("summary", "<f2", net.ROOM_LOGITS.stop),
-        ("embedding", "<f2", net.WIDTH),
-        ("lines", "<u2", (MOST_LINES, 4)),  # shares of the content's sides, of 65535; unused rows are 0
-        ("classes", "u1", (len(Surface), *_GRID)),
-        ("normals", "u1", (3, *_GRID)),
-        ("normal_error", "u1", _GRID),
-        ("log_depth", "u1", _GRID),
-        ("elevation", "u1", _GRID),
-    ]
-)
+_KNOWN_NORMAL_LOG_ERROR = -3.0  # the least that training allows the network
 
 # What the lowest and highest code of each map stand for, and the highest code. Fewer levels compress better.
 _CODES = {
@@ -47,7 +33,7 @@ class Cues:
     """Maps are float32, (..., ROWS, COLUMNS), and span the photo's content: the photo without any plain border."""
 
     record: Array
-    """A zero-dimensional RECORD array."""
+    """A zero-dimensional array with the fields of `arrays.ARRAYS`."""
     depth_is_measured: bool = False
     """Whether a user supplied the depth, which then fixes the scale."""
 
@@ -56,7 +42,7 @@ class Cues:
         cls, outputs: net.Outputs, lines: Array, size: tuple[int, int], content: Array, exif_focal_px: float | None
     ) -> Self:
         """Pack one photo's network outputs, without their batch axis, and its line segments."""
-        record, maps = np.zeros((), RECORD), outputs.maps
+        record, maps = np.zeros((), record_dtype(outputs.embedding.size)), outputs.maps
         record["size"], record["content"], record["exif_focal_px"] = size, content, exif_focal_px or 0
         record["summary"], record["embedding"] = outputs.summary.ravel(), outputs.embedding.ravel()
         record["lines"][: len(lines)] = np.round(lines * 65535)
@@ -67,6 +53,31 @@ class Cues:
             log_depth=maps[net.LOG_DEPTH],
             elevation=maps[net.ELEVATION],
         )
+
+    @classmethod
+    def of_known_view(
+        cls, camera: Camera, lines: Array, class_logits: Array, normals: Array, log_depth: Array, elevation: Array
+    ) -> Self:
+        """As if the network had made no mistake about a camera and its maps."""
+        size = np.array([camera.width, camera.height])
+        span, summary = np.sqrt(size.prod()), np.zeros(net.ROOM_LOGITS.stop)
+        summary[net.UP], summary[net.LOG_FOCAL] = camera.rotation[:, 2], np.log(camera.focal_px / span)
+        summary[net.OFF_CENTRE] = (camera.principal_point - size / 2) / span
+        maps = np.concatenate([class_logits, normals, [0 * log_depth + _KNOWN_NORMAL_LOG_ERROR, log_depth, elevation]])
+        outputs = net.Outputs(maps, summary, np.ones(trained_backbone().width))
+        return cls.from_network(outputs, lines, (int(camera.width), int(camera.height)), np.r_[0, 0, size], None)
+
+    @classmethod
+    def blank(cls, width: int) -> Self:
+        """Of an upright camera that sees nothing in particular, for a backbone of that width."""
+        record = np.ones((), record_dtype(width))
+        record["size"], record["content"], record["exif_focal_px"], record["lines"] = (4, 3), (0, 0, 4, 3), 0, 0
+        record["summary"][net.UP], record["summary"][net.LOG_FOCAL] = (0, -1, 0), 0
+        return cls(record)
+
+    def packed(self) -> Self:
+        """Without the maps that have been unpacked, which take several times the record's memory."""
+        return replace(self)
 
     def with_maps(self, **maps: Array) -> Self:
         """These cues with some of the record's maps replaced."""
@@ -129,9 +140,23 @@ class Cues:
         return lines[lines.any(axis=1)].reshape(-1, 2, 2) / 65535
 
     @property
-    def summary(self) -> Array:
-        """The network's numbers about the whole view, as `architecture` lists them."""
+    def _summary(self) -> Array:
         return self.record["summary"].astype(float)
+
+    @property
+    def up(self) -> Array:
+        """The network's guess at the upward unit vector, in the camera frame."""
+        return self._summary[net.UP] / np.linalg.norm(self._summary[net.UP])
+
+    @property
+    def log_focal(self) -> float:
+        """Its guess at log(focal length / span)."""
+        return float(self._summary[net.LOG_FOCAL])
+
+    @property
+    def off_centre(self) -> Array:
+        """Its guess at the principal point's offset from the content's middle, in spans."""
+        return self._summary[net.OFF_CENTRE]
 
     @property
     def embedding(self) -> Array:
@@ -140,7 +165,7 @@ class Cues:
     @property
     def room_type_odds(self) -> Array:
         """The probability of each of `ROOM_TYPES`."""
-        return softmax(self.summary[net.ROOM_LOGITS])
+        return softmax(self._summary[net.ROOM_LOGITS])
 
     @property
     def room_type(self) -> str:

@@ -1,15 +1,26 @@
 """Choosing where the cue network runs."""
 
 import importlib.util
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Protocol
 
-from dollhouse.cues.extraction import Network
+from dollhouse.cues.architecture import Outputs
 from dollhouse.cues.onnx_network import OnnxNetwork
-from dollhouse.cues.weights import CUES_FILE, trained_file
 from dollhouse.errors import DollhouseError, missing_extra
+from dollhouse.scene.arrays import Array
 
 DeviceName = Literal["auto", "cpu", "cuda"]
+
+
+class Network(Protocol):
+    """The cue network on some device."""
+
+    batch_size: int
+    description: str
+
+    def __call__(self, pictures: Sequence[Array], guides: Sequence[Array]) -> list[Outputs]:
+        """Outputs without a batch axis, from at most `batch_size` (rows, columns, 3) uint8 RGB inputs."""
 
 
 def open_network(device: DeviceName) -> Network:
@@ -23,9 +34,9 @@ def open_network(device: DeviceName) -> Network:
         from dollhouse.cues.torch_network import TorchNetwork
 
         if torch.cuda.is_available():
-            return TorchNetwork(trained_file(CUES_FILE), torch.device("cuda", torch.cuda.current_device()))
+            return TorchNetwork(torch.device("cuda", torch.cuda.current_device()))
         if device == "cuda":
             raise DollhouseError(
                 "torch finds no CUDA device. Install its CUDA build and a driver, or use --device cpu."
             )
-    return OnnxNetwork(trained_file(CUES_FILE))
+    return OnnxNetwork()

@@ -1,28 +1,28 @@
 """From photos to their cues."""
 
-from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import cached_property
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from dollhouse.cues import architecture as net
+from dollhouse.cues.architecture import Outputs, patch_grid
 from dollhouse.cues.cues import Cues
+from dollhouse.cues.devices import DeviceName, Network, open_network
+from dollhouse.cues.grid import COLUMNS, ROWS
 from dollhouse.cues.lines import MOST_LINES, detect_lines
 from dollhouse.cues.sketch import self_similar_lines
+from dollhouse.cues.weights import trained_backbone
 from dollhouse.photos.borders import content_box
 from dollhouse.photos.decoding import Photo, PhotoInput, open_photo
-from dollhouse.scene.arrays import Array
+from dollhouse.scene.arrays import Array, size_of
+from dollhouse.timing import Stopwatch
 
-
-class Network(Protocol):
-    """The cue network on some device."""
-
-    batch_size: int
-    description: str
-
-    def __call__(self, pictures: Sequence[Array], guides: Sequence[Array]) -> list[net.Outputs]:
-        """Outputs without a batch axis, from at most `batch_size` (rows, columns, 3) uint8 RGB inputs."""
+_Waiting = bytes | Cues | None
 
 
 class Prepared(NamedTuple):
@@ -35,31 +35,81 @@ class Prepared(NamedTuple):
     content: Array
     exif_focal_px: float | None
 
-
-def prepare(photo: Photo, patches: int, sketch_lines: bool = False, trim: bool = True) -> Prepared:
-    """Cut off any border, find lines, and resize to about that many patches."""
-    left, top, right, bottom = box = content_box(photo.pixels) if trim else (0, 0, *photo.pixels.shape[1::-1])
-    pixels = photo.pixels[top:bottom, left:right]
-    columns, rows = net.patch_grid(right - left, bottom - top, patches)
-    picture = cv2.resize(pixels, (columns * net.PATCH, rows * net.PATCH), interpolation=cv2.INTER_AREA)
-    guide = cv2.resize(picture, (2 * net.COLUMNS, 2 * net.ROWS), interpolation=cv2.INTER_AREA)
-    size = photo.width, photo.height
-    content = np.multiply(box, np.tile(np.divide(size, photo.pixels.shape[1::-1]), 2))
-    lines = detect_lines(pixels)
-    if sketch_lines:
-        lines = np.concatenate([self_similar_lines(pixels), lines])[:MOST_LINES]
-    return Prepared(picture, guide, lines, size, content, photo.exif_focal_px)
+    def completed(self, outputs: Outputs) -> Cues:
+        return Cues.from_network(outputs, self.lines, self.size, self.content, self.exif_focal_px)
 
 
-def cues_of(photo: PhotoInput, network: Network, patches: int, sketch_lines: bool = False) -> Cues:
-    """For one file or array."""
-    return complete([prepare(open_photo(photo), patches, sketch_lines)], network)[0]
+class CueExtractor:
+    """The network is loaded when the first photo needs it, so stored cues never do.
 
+    `sketch_lines` adds the lines of a self-similar sketch, which are slow to find.
+    """
 
-def complete(prepared: Sequence[Prepared], network: Network) -> list[Cues]:
-    """Run the network on prepared photos."""
-    outputs = network([item.picture for item in prepared], [item.guide for item in prepared])
-    return [
-        Cues.from_network(output, item.lines, item.size, item.content, item.exif_focal_px)
-        for output, item in zip(outputs, prepared, strict=True)
-    ]
+    def __init__(self, device: DeviceName, sketch_lines: bool = False) -> None:
+        self._device, self._sketch_lines = device, sketch_lines
+        self.backbone = trained_backbone()
+
+    @cached_property
+    def network(self) -> Network:
+        return open_network(self._device)
+
+    def extract(self, photo: PhotoInput | Cues, patches: int, stopwatch: Stopwatch | None = None) -> Cues:
+        """With about that many patches in the network's input. Cues are handed back as they are."""
+        if isinstance(photo, Cues):
+            return photo
+        stopwatch = stopwatch or Stopwatch()
+        with stopwatch.timing("decode"):
+            decoded = open_photo(photo)
+        with stopwatch.timing("lines"):
+            prepared = self.prepare(decoded, patches)
+        with stopwatch.timing("network"):
+            return prepared.completed(*self._run([prepared]))
+
+    def extract_with_tokens(self, photo: Photo, patches: int) -> tuple[Cues, Array]:
+        """Of the whole photo, border and all; and the backbone's (rows, columns, channels) tokens."""
+        prepared = self.prepare(photo, patches, trim=False)
+        (outputs,) = self._run([prepared])
+        columns, rows = np.floor_divide(size_of(prepared.picture), self.backbone.patch)
+        return prepared.completed(outputs), outputs.tokens[1:].reshape(rows, columns, -1)
+
+    def in_batches(self, photos: Iterable[_Waiting], patches: int) -> Iterator[_Waiting]:
+        """The same stream with cues in place of files, for a GPU. It works on one batch while the caller uses the last.
+
+        A file that fails is passed on as it is, to fail again by itself.
+        """
+        stream = iter(photos)
+        running: Future[list[_Waiting]] | None = None
+        with ThreadPoolExecutor(1) as gpu:
+            while batch := list(itertools.islice(stream, self.network.batch_size)):
+                previous, running = running, gpu.submit(self._completed, batch, self._prepared(batch, patches))
+                yield from previous.result() if previous else ()
+            yield from running.result() if running else ()
+
+    def prepare(self, photo: Photo, patches: int, trim: bool = True) -> Prepared:
+        """Cut off any border, find lines, and resize to about that many patches."""
+        left, top, right, bottom = box = content_box(photo.pixels) if trim else (0, 0, *size_of(photo.pixels))
+        pixels = photo.pixels[top:bottom, left:right]
+        input_size = np.multiply(patch_grid(right - left, bottom - top, patches), self.backbone.patch)
+        picture = cv2.resize(pixels, input_size, interpolation=cv2.INTER_AREA)
+        guide = cv2.resize(picture, (2 * COLUMNS, 2 * ROWS), interpolation=cv2.INTER_AREA)
+        size = photo.width, photo.height
+        content = np.multiply(box, np.tile(np.divide(size, size_of(photo.pixels)), 2))
+        lines = detect_lines(pixels)
+        if self._sketch_lines:
+            lines = np.concatenate([self_similar_lines(pixels), lines])[:MOST_LINES]
+        return Prepared(picture, guide, lines, size, content, photo.exif_focal_px)
+
+    def _run(self, prepared: Sequence[Prepared]) -> list[Outputs]:
+        return self.network([item.picture for item in prepared], [item.guide for item in prepared])
+
+    def _prepared(self, batch: list[_Waiting], patches: int) -> dict[int, Prepared]:
+        prepared = {}
+        for number, photo in enumerate(batch):
+            if isinstance(photo, bytes):
+                with suppress(Exception):
+                    prepared[number] = self.prepare(open_photo(photo), patches)
+        return prepared
+
+    def _completed(self, batch: list[_Waiting], prepared: dict[int, Prepared]) -> list[_Waiting]:
+        outputs = dict(zip(prepared, self._run(list(prepared.values())), strict=True))
+        return [prepared[n].completed(outputs[n]) if n in prepared else photo for n, photo in enumerate(batch)]

@@ -7,7 +7,9 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from dollhouse.cues.architecture import ATTENTION_HEADS, COLUMNS, NORM_EPSILON, ROWS, UPSAMPLING, backbone, head
+from dollhouse.cues.architecture import NORM_EPSILON, UPSAMPLING, backbone, head
+from dollhouse.cues.backbones import Backbone
+from dollhouse.cues.grid import COLUMNS, ROWS
 from dollhouse.scene.arrays import Array
 
 _RUNTIME = "com.microsoft"  # ONNX Runtime's own fused operators
@@ -45,8 +47,8 @@ class Graph:
     def norm(self, tokens: str, name: str) -> str:
         return self._node("LayerNormalization", tokens, *self._layer(name), epsilon=NORM_EPSILON)
 
-    def attend(self, query: str, key: str, value: str) -> str:
-        return self._node("MultiHeadAttention", query, key, value, num_heads=ATTENTION_HEADS, domain=_RUNTIME)
+    def attend(self, query: str, key: str, value: str, heads: int) -> str:
+        return self._node("MultiHeadAttention", query, key, value, num_heads=heads, domain=_RUNTIME)
 
     def conv(self, grid: str, name: str, stride: int = 1, padding: int = 0) -> str:
         return self._node("Conv", grid, *self._layer(name), strides=[stride] * 2, pads=[padding] * 4)
@@ -93,8 +95,8 @@ class Graph:
         return helper.make_model(graph, opset_imports=versions, ir_version=8).SerializeToString()
 
 
-def assemble(weights: Mapping[str, Array], quantised: bool = True) -> bytes:
+def assemble(spec: Backbone, weights: Mapping[str, Array], quantised: bool = True) -> bytes:
     """The whole network as an ONNX model, with inputs `pixels`, `positions` and `guide`."""
     graph = Graph(weights, quantised)
-    outputs = head(graph, *backbone(graph, "pixels", "positions"), "guide")
+    outputs = head(graph, *backbone(graph, spec, "pixels", "positions"), "guide")
     return graph.model({"pixels": 4, "positions": 3, "guide": 4}, outputs._asdict())

@@ -9,15 +9,24 @@ import onnxruntime
 from filelock import FileLock
 
 from dollhouse.cues import architecture as net
-from dollhouse.cues.weights import backbone_digest, backbone_file, file_digest, read_weights
-from dollhouse.files import cache_folder, replacing, short_hash
+from dollhouse.cues.weights import (
+    CUES_FILE,
+    backbone_digest,
+    backbone_file,
+    file_digest,
+    read_weights,
+    trained_backbone,
+    trained_file,
+)
+from dollhouse.io.files import cache_folder, replacing, short_hash
 from dollhouse.scene.arrays import Array
 
 onnxruntime.disable_telemetry_events()  # for a program that imported it before Dollhouse
 
 
-def prepared_model(trained: Path) -> Path:
-    """The quantised model for these trained weights, built on first use; its position table lies beside it."""
+def prepared_model() -> Path:
+    """The quantised model for the weights in use, built on first use; its position table lies beside it."""
+    trained, spec = trained_file(CUES_FILE), trained_backbone()
     code = [file_digest(Path(__file__).with_name(name)) for name in ("architecture.py", "graph.py")]
     key = short_hash(" ".join([backbone_digest(), file_digest(trained), *code]).encode())
     path = cache_folder() / f"cues-{key}.onnx"
@@ -27,11 +36,17 @@ def prepared_model(trained: Path) -> Path:
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_suffix(".lock")):
             if not path.is_file():
-                pretrained = read_weights(backbone_file())
+                pretrained = read_weights(backbone_file(spec))
                 np.save(path.with_suffix(".npy"), net.position_table(pretrained))
                 with replacing(path) as temporary:
-                    temporary.write_bytes(assemble(net.combine(pretrained, read_weights(trained))))
+                    temporary.write_bytes(assemble(spec, net.combine(spec, pretrained, read_weights(trained))))
     return path
+
+
+def single_threaded_session(model: Path | bytes) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
 
 class OnnxNetwork:
@@ -39,11 +54,9 @@ class OnnxNetwork:
 
     batch_size, description = 1, "cpu (ONNX Runtime, int8)"
 
-    def __init__(self, trained: Path) -> None:
-        path = prepared_model(trained)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    def __init__(self) -> None:
+        path, self._patch = prepared_model(), trained_backbone().patch
+        self._session = single_threaded_session(path)
         table = np.load(path.with_suffix(".npy"))
         self._positions = cache(lambda *grid: net.positions_for(table, *grid))
 
@@ -52,7 +65,7 @@ class OnnxNetwork:
         return [self._run(picture, guide) for picture, guide in zip(pictures, guides, strict=True)]
 
     def _run(self, picture: Array, guide: Array) -> net.Outputs:
-        positions = self._positions(picture.shape[1] // net.PATCH, picture.shape[0] // net.PATCH)
+        positions = self._positions(picture.shape[1] // self._patch, picture.shape[0] // self._patch)
         inputs = {"pixels": _normalised(picture), "positions": positions, "guide": _normalised(guide)}
         return net.Outputs(*(output[0] for output in self._session.run(None, inputs)))
 

@@ -1,12 +1,13 @@
 """Putting a user's own maps, from a sensor or a larger model, in place of the network's."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from dollhouse.cues.architecture import COLUMNS, ROWS
 from dollhouse.cues.cues import Cues
+from dollhouse.cues.grid import COLUMNS, ROWS
 from dollhouse.errors import UsageError
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.categories import Surface
@@ -14,6 +15,17 @@ from dollhouse.scene.categories import Surface
 _SUPPLIED_ERROR = 0.15  # what is assumed of supplied normals
 _WRONG_UNIT = 2.8  # times the network's depth, which is seldom off by half; feet are 3.3 times metres
 _LEAST_AGREEMENT = 0.3  # mean cosine with the network's normals; in the right frame it is over 0.8
+
+
+class SuppliedMaps(NamedTuple):
+    """As `Matcher.match` takes them."""
+
+    depth: Array | None = None
+    normals: Array | None = None
+    labels: Array | None = None
+
+
+NO_MAPS = SuppliedMaps()
 
 
 def with_supplied(
@@ -40,6 +52,8 @@ def with_supplied(
                 f"labels holds values other than 0 to {len(Surface) - 1} and 255. Use `dollhouse.Surface`."
             )
         maps["classes"] = _blended(cues, [labels == surface for surface in Surface], known, cues.classes)
+    if not maps:
+        return cues
     return replace(cues.with_maps(**maps), depth_is_measured=cues.depth_is_measured or depth is not None)
 
 

@@ -6,16 +6,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from dollhouse.cues.architecture import (
-    ATTENTION_HEADS,
-    COLUMNS,
-    NORM_EPSILON,
-    PIXEL_MEAN,
-    PIXEL_SPREAD,
-    ROWS,
-    UPSAMPLING,
-    WIDTH,
-)
+from dollhouse.cues.architecture import NORM_EPSILON, PIXEL_MEAN, PIXEL_SPREAD, UPSAMPLING
+from dollhouse.cues.grid import COLUMNS, ROWS
 
 
 class TorchOperations:
@@ -31,10 +23,10 @@ class TorchOperations:
         return functional.linear(tokens, *self._layer(name))
 
     def norm(self, tokens: Tensor, name: str) -> Tensor:
-        return functional.layer_norm(tokens, (WIDTH,), *self._layer(name), eps=NORM_EPSILON)
+        return functional.layer_norm(tokens, tokens.shape[-1:], *self._layer(name), eps=NORM_EPSILON)
 
-    def attend(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
-        q, k, v = (x.reshape(*x.shape[:2], ATTENTION_HEADS, -1).transpose(1, 2) for x in (query, key, value))
+    def attend(self, query: Tensor, key: Tensor, value: Tensor, heads: int) -> Tensor:
+        q, k, v = (x.reshape(*x.shape[:2], heads, -1).transpose(1, 2) for x in (query, key, value))
         return functional.scaled_dot_product_attention(q, k, v).transpose(1, 2).flatten(2)
 
     def conv(self, grid: Tensor, name: str, stride: int = 1, padding: int = 0) -> Tensor:

@@ -1,49 +1,65 @@
 """Finding the network's weights: the pretrained backbone, and the parts trained for Dollhouse."""
 
 import os
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
+from safetensors import safe_open
 from safetensors.numpy import load_file
 
+from dollhouse.cues.backbones import BACKBONES, SMALL, Backbone
 from dollhouse.errors import DollhouseError
-from dollhouse.files import SHIPPED, short_hash
+from dollhouse.io.files import SHIPPED, short_hash
 from dollhouse.scene.arrays import Array
 
-BACKBONE = "facebook/dinov2-small"
-REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
-PUBLISHED_DIGEST = "ae1e99fcefd534ed978c"
-"""`file_digest` of that revision's weights, so that a run can be identified without them."""
 BACKBONE_FILE = "model.safetensors"
 MODELS_VARIABLE = "DOLLHOUSE_MODELS"
 CUES_FILE = "cues.safetensors"
-
-_HOW_TO_SUPPLY = (
-    f"Run `dollhouse fetch --out DIR` on a machine with network access, or save "
-    f"https://huggingface.co/{BACKBONE}/resolve/{REVISION}/{BACKBONE_FILE} in DIR. Then set {MODELS_VARIABLE}=DIR."
-)
+BACKBONE_KEY = "backbone"
+"""In the metadata of `CUES_FILE`."""
 
 
-def backbone_file() -> Path:
-    """The backbone's weights: in the folder that `DOLLHOUSE_MODELS` names, or else from the model hub's cache."""
+def trained_backbone() -> Backbone:
+    """The backbone that the cue network in use was trained on."""
+    path = trained_file(CUES_FILE)
+    name = _backbone_name(path, path.stat().st_mtime_ns)
+    if name not in BACKBONES:
+        raise DollhouseError(f"{path} was trained on {name}, which this Dollhouse does not know. Upgrade it.")
+    return BACKBONES[name]
+
+
+@lru_cache(maxsize=1)
+def _backbone_name(trained: Path, changed_at: int) -> str:
+    with safe_open(trained, "numpy") as file:
+        return (file.metadata() or {}).get(BACKBONE_KEY, SMALL.name)
+
+
+def backbone_file(spec: Backbone) -> Path:
+    """A backbone's weights: in the folder that `DOLLHOUSE_MODELS` names, or else from the model hub's cache."""
+    how_to_supply = (
+        f"Run `dollhouse fetch --out DIR` on a machine with network access, or save "
+        f"https://huggingface.co/{spec.name}/resolve/{spec.revision}/{BACKBONE_FILE} in DIR. "
+        f"Then set {MODELS_VARIABLE}=DIR."
+    )
     if folder := os.environ.get(MODELS_VARIABLE):
         if not (path := Path(folder) / BACKBONE_FILE).is_file():
-            raise DollhouseError(f"{MODELS_VARIABLE} names {folder}, which has no {BACKBONE_FILE}. {_HOW_TO_SUPPLY}")
+            raise DollhouseError(f"{MODELS_VARIABLE} names {folder}, which has no {BACKBONE_FILE}. {how_to_supply}")
         return path
     from huggingface_hub import hf_hub_download  # a third of a second, which a warm start does not need
 
     try:
-        return Path(hf_hub_download(BACKBONE, BACKBONE_FILE, revision=REVISION))
+        return Path(hf_hub_download(spec.name, BACKBONE_FILE, revision=spec.revision))
     except Exception as error:  # the hub passes on its HTTP library's errors, which differ between its versions
-        raise DollhouseError(f"The weights of {BACKBONE} could not be downloaded. {_HOW_TO_SUPPLY}") from error
+        raise DollhouseError(f"The weights of {spec.name} could not be downloaded. {how_to_supply}") from error
 
 
 def backbone_digest() -> str:
-    """A short hash of the backbone's weights."""
+    """A short hash of the weights of the backbone in use."""
     folder = os.environ.get(MODELS_VARIABLE)
     if folder and (path := Path(folder) / BACKBONE_FILE).is_file():
         return file_digest(path)
-    return PUBLISHED_DIGEST
+    return trained_backbone().digest
 
 
 def trained_file(name: str) -> Path:

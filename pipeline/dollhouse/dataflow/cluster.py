@@ -13,7 +13,7 @@ import dask
 from distributed import Client, LocalCluster, WorkerPlugin
 
 from dollhouse.errors import DollhouseError
-from dollhouse.files import cache_folder, replacing
+from dollhouse.io.files import cache_folder, replacing
 
 _LOOPBACK = "127.0.0.1"
 _LOCAL_SETTINGS = {

@@ -6,9 +6,8 @@ from functools import partial
 import numpy as np
 
 from dollhouse.batch.blocks import Block, score_block
-from dollhouse.batch.job import Job
+from dollhouse.batch.loading import ModelSource
 from dollhouse.dataflow.pool import Pool
-from dollhouse.render.cpu import draw
 from dollhouse.scene.arrays import Array
 
 HYPOTHESES_PER_BLOCK = 8192
@@ -19,9 +18,8 @@ class ClusterRenderer:
     """Scores blocks of one viewpoint by a range of hypotheses."""
 
     pool: Pool
-    job: Job
+    source: ModelSource
     description = "the cluster"
-    draw = staticmethod(draw)
 
     def gains(self, evidence: Array, views: Array, view_of: Array, hypotheses: Array) -> Array:
         """See `Renderer.gains`. Every hypothesis up to the last one asked for is scored in every view."""
@@ -31,5 +29,5 @@ class ClusterRenderer:
             for view in range(len(views))
             for start in every[::HYPOTHESES_PER_BLOCK]
         )
-        parts = [gains.ravel() for _, gains in self.pool.map(partial(score_block, self.job), blocks, ordered=True)]
+        parts = [gains.ravel() for _, gains in self.pool.map(partial(score_block, self.source), blocks, ordered=True)]
         return np.concatenate(parts).reshape(len(views), -1)[view_of, hypotheses]

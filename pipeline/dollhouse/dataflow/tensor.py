@@ -12,17 +12,16 @@ import numpy as np
 import zarr
 
 from dollhouse.batch.blocks import Block, score_block
-from dollhouse.batch.engines import client_engine
 from dollhouse.batch.job import Job
-from dollhouse.cues.cues import RECORD, Cues
+from dollhouse.cues.stored import read_cues
 from dollhouse.dataflow.pool import Pool
 from dollhouse.dataflow.spreading import HYPOTHESES_PER_BLOCK
 from dollhouse.errors import DollhouseError, UsageError
-from dollhouse.files import Folder, short_hash
+from dollhouse.io.files import Folder, short_hash
 from dollhouse.matching.ordering import handedness
-from dollhouse.matching.stages import viewpoints_for
 from dollhouse.matching.table_features import TABLE_FEATURES
 from dollhouse.photos.entries import Entry
+from dollhouse.pipeline import viewpoints_for
 from dollhouse.render.evidence import weigh
 from dollhouse.render.planes import COARSE_GRID
 from dollhouse.render.records import pack_views
@@ -55,7 +54,7 @@ class Tensor:
     """Each layer's weights of the table features."""
 
     def shape(self, photos: int) -> tuple[int, int, int, int]:
-        return photos, len(self.viewpoints), client_engine(self.job).models.catalog.hypothesis_count, len(self.features)
+        return photos, len(self.viewpoints), self.job.models.catalog.hypothesis_count, len(self.features)
 
     def size_bytes(self, photos: int) -> int:
         return int(np.prod(self.shape(photos))) * _DTYPE.itemsize
@@ -81,7 +80,7 @@ class Tensor:
                 )
 
     def _create(self, shape: tuple[int, ...], shards: tuple[int, ...], entries: list[Entry]) -> None:
-        identity = self.job.identity(client_engine(self.job))
+        identity = self.job.identity()
         # What an older run does not state is left out, so that its scores can still be resumed.
         identity = {key: value for key, value in identity.items() if IMPLIED_IDENTITY.get(key, ...) != value}
         facts = [identity, self.viewpoints, self.features, [(entry.content, entry.focal_px) for entry in entries]]
@@ -111,16 +110,15 @@ class Tensor:
 
 
 def _fill_block(tensor: Tensor, task: _Task) -> None:
-    (photo, first_view, first), engine = task.corner, client_engine(tensor.job)
-    record = Run.open(tensor.job.run).cues.read(task.slot, task.entry.content, RECORD)
-    if record is None:
-        raise DollhouseError(f"The run has no cues for {task.entry.path}. Finish it with `dollhouse match`.")
-    cues = Cues(record)
-    proposed = viewpoints_for(cues, engine.models, engine.settings.with_focal(task.entry.focal_px))
+    (photo, first_view, first), job = task.corner, tensor.job
+    if (cues := read_cues(Run.open(job.run), task.slot, task.entry.content)) is None:
+        advice = f"Match its photos into a new run, with --cues-from {job.run}."
+        raise DollhouseError(f"The run lacks some of the cues that matching needs for {task.entry.path}. {advice}")
+    proposed = viewpoints_for(cues, job.models, job.settings.with_focal(task.entry.focal_px))
     viewpoints = [proposed[rank] for rank in tensor.viewpoints[first_view:][:_VIEWPOINTS_PER_BLOCK]]
-    hypotheses = range(engine.models.catalog.hypothesis_count)[first:][:HYPOTHESES_PER_BLOCK]
+    hypotheses = range(job.models.catalog.hypothesis_count)[first:][:HYPOTHESES_PER_BLOCK]
     evidence = [weigh(cues, TABLE_FEATURES, weights) for weights in tensor.features.values()]
-    gains = score_block(tensor.job, Block(evidence, pack_views(viewpoints, *COARSE_GRID), hypotheses))
+    gains = score_block(job.source, Block(evidence, pack_views(viewpoints, *COARSE_GRID), hypotheses))
     for row, viewpoint in zip(gains, viewpoints, strict=True):
         row[:] = row[np.arange(len(row)) ^ handedness(viewpoint)]
     array = zarr.open_array(tensor.folder.location, mode="r+")

@@ -3,8 +3,7 @@
 import numpy as np
 
 from dollhouse.matching.buffer_features import Comparison
-from dollhouse.matching.table_features import ARE_KIN
-from dollhouse.scene.categories import Surface
+from dollhouse.scene.categories import ARE_KIN, Surface
 
 GOOD_OVERLAP = 0.75
 """`confidence` is the chance that the furniture's outline overlaps the true one by at least this much."""
@@ -12,7 +11,7 @@ GOOD_OVERLAP = 0.75
 _LITTLE = 0.01  # share of a picture: keeps the ratios meaningful in a room without furniture
 
 
-def signs(comparison: Comparison) -> dict[str, float]:
+def confidence_features(comparison: Comparison) -> dict[str, float]:
     """Named numbers for the confidence model."""
     cues, surfaces = comparison.cues, comparison.buffers.surfaces[::2, ::2]
     drawn = surfaces >= Surface.BED

@@ -1,18 +1,21 @@
-"""Scoring candidates on real meshes, with all features."""
+"""The fine tier: scoring candidates on real meshes, and choosing one."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from dollhouse.catalog.catalog import Catalog
 from dollhouse.cues.cues import Cues
 from dollhouse.matching.buffer_features import Comparison, Feature
-from dollhouse.matching.finishing import scene_of
-from dollhouse.matching.refinement.refiner import Candidate
+from dollhouse.matching.candidates import Candidate
+from dollhouse.matching.confidence import confidence_features
+from dollhouse.matching.finishing import publish, scene_of
+from dollhouse.matching.ranker import Ranker
 from dollhouse.matching.table_features import TABLE_FEATURES
 from dollhouse.render.cpu import draw, score_pieces
 from dollhouse.render.evidence import resampled, weigh
 from dollhouse.render.planes import FINE_GRID
 from dollhouse.render.records import pack_views
+from dollhouse.scene.furnished import Match
 
 
 class Verdict(NamedTuple):
@@ -24,17 +27,31 @@ class Verdict(NamedTuple):
 
 
 class Judge:
-    """The fine tier for one photo."""
+    """For one photo. Of `features`, only those are computed to which the ranker gives a weight."""
 
-    def __init__(
-        self, cues: Cues, catalog: Catalog, weights: Mapping[str, float], features: Mapping[str, Feature]
-    ) -> None:
-        self._cues, self._catalog = cues, catalog
-        self._features = [(weights[name], feature) for name, feature in features.items() if weights.get(name)]
-        self.evidence = resampled(weigh(cues, TABLE_FEATURES, weights), FINE_GRID)
+    def __init__(self, cues: Cues, catalog: Catalog, ranker: Ranker, features: Mapping[str, Feature]) -> None:
+        self._cues, self._catalog, self._ranker = cues, catalog, ranker
+        self._features = [(ranker.fine[name], feature) for name, feature in features.items() if ranker.fine.get(name)]
+        self.evidence = resampled(weigh(cues, TABLE_FEATURES, ranker.fine), FINE_GRID)
 
     def __call__(self, candidate: Candidate) -> Verdict:
         viewpoint, pieces = candidate.viewpoint, candidate.pieces
         comparison = Comparison(self._cues, draw(scene_of(viewpoint, pieces, self._catalog.assets), *FINE_GRID))
         score = score_pieces(self._catalog.triangles, pieces, pack_views([viewpoint], *FINE_GRID)[0], self.evidence)
-        return Verdict(candidate, comparison, score + sum(w * feature(comparison) for w, feature in self._features))
+        added = sum(weight * feature(comparison) for weight, feature in self._features)
+        return Verdict(candidate, comparison, score + added)
+
+    def choose(self, candidates: Sequence[Candidate], renders: int = 0) -> Match:
+        """The best of the candidates, unless its room is better off empty."""
+        furnished = max(map(self, candidates), key=lambda verdict: verdict.score + verdict.candidate.prior)
+        empty = self(Candidate.empty(furnished.candidate.viewpoint))
+        best = furnished if furnished.score > empty.score else empty
+        return Match(
+            publish(best.comparison.buffers, self._cues),
+            self._cues.room_type,
+            best.score,
+            empty.score,
+            self._ranker.confidence_from(confidence_features(best.comparison)),
+            renders,
+            None if best is empty else self._catalog.rooms.origins[best.candidate.room],
+        )

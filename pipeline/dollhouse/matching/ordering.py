@@ -14,10 +14,10 @@ from scipy import sparse
 
 from dollhouse.catalog.catalog import Catalog
 from dollhouse.errors import UsageError
-from dollhouse.files import Folder
+from dollhouse.io.files import Folder
+from dollhouse.io.packing import pack_arrays, unpack_arrays
 from dollhouse.scene.arrays import Array
-from dollhouse.scene.room import Viewpoint
-from dollhouse.store.packing import pack_arrays, unpack_arrays
+from dollhouse.scene.viewpoint import Viewpoint
 
 RANK = 96
 _LEADERS = 1024  # hypotheses per view that the greedy sequence considers

@@ -7,7 +7,7 @@ stops it. Here the sweep runs backwards: each cell looks along each axis for the
 import cv2
 import numpy as np
 
-from dollhouse.cues.architecture import COLUMNS, ROWS
+from dollhouse.cues.grid import COLUMNS, ROWS
 from dollhouse.jit import kernel
 from dollhouse.scene.arrays import Array
 

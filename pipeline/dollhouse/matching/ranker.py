@@ -17,11 +17,11 @@ class Ranker(BaseModel, frozen=True, extra="forbid"):
     fine: dict[str, float]
     """Of table and buffer features, on real meshes."""
     confidence: dict[str, float]
-    """Of a logistic model on the signs that `confidence.signs` lists."""
+    """Of a logistic model on the `confidence_features`."""
 
     @classmethod
     def load(cls, path: Path) -> Self:
         return cls.model_validate_json(path.read_bytes())
 
-    def confidence_from(self, signs: dict[str, float]) -> float:
-        return float(expit(sum(weight * signs[name] for name, weight in self.confidence.items())))
+    def confidence_from(self, features: dict[str, float]) -> float:
+        return float(expit(sum(weight * features[name] for name, weight in self.confidence.items())))

@@ -15,8 +15,8 @@ PresetName = Literal["fast", "default", "best"]
 class Effort:
     """How long to refine."""
 
-    racers: tuple[int, ...]
-    """How many drafts take part in each sweep on proxies."""
+    contenders: tuple[int, ...]
+    """How many candidates take part in each sweep on proxies."""
     finalists: int
     """How many are then swept on real meshes."""
     steps: int
@@ -36,9 +36,9 @@ class Preset:
 
 
 PRESETS: dict[PresetName, Preset] = {
-    "fast": Preset(192, 10, 1600, Effort(racers=(2, 1), finalists=1, steps=64)),
-    "default": Preset(300, 20, 4000, Effort(racers=(6, 4, 3, 2), finalists=2, steps=96)),
-    "best": Preset(432, 20, 25600, Effort(racers=(12, 10, 8, 6, 4, 4, 3), finalists=3, steps=192)),
+    "fast": Preset(192, 10, 1600, Effort(contenders=(2, 1), finalists=1, steps=64)),
+    "default": Preset(300, 20, 4000, Effort(contenders=(6, 4, 3, 2), finalists=2, steps=96)),
+    "best": Preset(432, 20, 25600, Effort(contenders=(12, 10, 8, 6, 4, 4, 3), finalists=3, steps=192)),
 }
 
 
@@ -50,6 +50,10 @@ class MatchSettings(BaseModel, frozen=True, extra="forbid"):
     exhaustive: bool = False
     refine: bool = True
     layout_only: bool = False
+
+    @property
+    def work(self) -> Preset:
+        return PRESETS[self.preset]
 
     def with_focal(self, focal_px: float | None) -> Self:
         """The settings for a photo whose own focal length, if it has one, wins."""

@@ -4,16 +4,9 @@ import numpy as np
 
 from dollhouse.cues.cues import Cues
 from dollhouse.render.evidence import TableFeature, Terms
-from dollhouse.scene.categories import FURNITURE, SHELL, Surface
+from dollhouse.scene.categories import ARE_KIN, FURNITURE, SHELL, Surface
 
 _IS_PIECE = (np.arange(len(Surface)) >= Surface.CLUTTER).astype(np.float32)[:, None, None]
-_KIN = (
-    (Surface.BED, Surface.PILLOW),
-    (Surface.SOFA, Surface.PILLOW),
-    (Surface.TABLE, Surface.DESK),
-    (Surface.NIGHTSTAND, Surface.DRESSER, Surface.CABINET, Surface.SHELF, Surface.COUNTER),
-)
-ARE_KIN = np.array([[a == b or any(a in kin and b in kin for kin in _KIN) for b in Surface] for a in Surface], "f4")
 
 
 def object_mask(cues: Cues) -> Terms:

@@ -1,15 +1,15 @@
-"""Boosted trees that label superpixels, held as plain arrays."""
+"""Boosted trees that label superpixels."""
 
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 import numpy as np
-from scipy.special import softmax
+from safetensors.numpy import load_file, save
 
-from dollhouse.cues.weights import read_weights
-from dollhouse.jit import checked_kernel
-from dollhouse.outdoor.classes import FIVE, NAMES
+from dollhouse.cues.onnx_network import single_threaded_session
+from dollhouse.errors import DollhouseError
+from dollhouse.outdoor.classes import FIVE
 from dollhouse.outdoor.features import describe, probed
 from dollhouse.outdoor.view import View
 from dollhouse.scene.arrays import Array
@@ -17,33 +17,17 @@ from dollhouse.scene.arrays import Array
 OUTDOOR_FILE = "outdoor.safetensors"
 
 
-@dataclass(frozen=True, eq=False)
 class Trees:
-    """Tree `t` starts at node `roots[t]` and votes for class `t % 7`."""
+    """An ONNX model from a superpixel's features to the probabilities of the seven classes."""
 
-    baseline: Array
-    roots: Array
-    nodes: Array
-    """Rows of: the feature, or -1 for a leaf; the threshold, or the leaf's vote; the nodes for low, high and NaN."""
+    def __init__(self, model: bytes) -> None:
+        self.model, self._session = model, single_threaded_session(model)
 
     def labels(self, features: Array) -> Array:
         """The likeliest of five classes and, for a plane, the likeliest way for it to face."""
-        odds = softmax(self.baseline + _votes(self.nodes, self.roots.astype(int), features.astype(np.float32)), axis=1)
+        (odds,) = self._session.run(["probabilities"], {"X": features.astype(np.float32)})
         kind = (odds @ np.eye(FIVE.max() + 1)[FIVE]).argmax(axis=1)
         return np.where(kind[:, None] == FIVE, odds, -1).argmax(axis=1).astype(np.uint8)
-
-
-@checked_kernel
-def _votes(nodes: Array, roots: Array, features: Array) -> Array:
-    votes = np.zeros((len(features), len(NAMES)))
-    for tree in range(len(roots)):
-        for row in range(len(features)):
-            at = roots[tree]
-            while nodes[at, 0] >= 0:
-                value = features[row, int(nodes[at, 0])]
-                at = int(nodes[at, 4 if np.isnan(value) else 2 if value <= nodes[at, 1] else 3])
-            votes[row, tree % len(NAMES)] += nodes[at, 1]
-    return votes
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,8 +39,13 @@ class Classifier:
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        arrays = read_weights(path)
-        return cls(arrays.pop("probe"), Trees(**arrays))
+        arrays = load_file(path)
+        if "trees" not in arrays:
+            raise DollhouseError(f"{path} has its trees in an older form. Run `dollhouse train outdoor` again.")
+        return cls(arrays["probe"].astype(np.float32), Trees(arrays["trees"].tobytes()))
+
+    def file_content(self) -> bytes:
+        return save({"probe": self.probe.astype(np.float16), "trees": np.frombuffer(self.trees.model, np.uint8)})
 
     def labels(self, view: View) -> Array:
         """Each superpixel's class."""

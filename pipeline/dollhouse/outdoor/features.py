@@ -7,7 +7,7 @@ from scipy.special import softmax
 from dollhouse.outdoor.superpixels import Superpixels
 from dollhouse.outdoor.texture import responses
 from dollhouse.outdoor.view import View
-from dollhouse.scene.arrays import Array
+from dollhouse.scene.arrays import Array, size_of
 from dollhouse.scene.categories import Surface
 
 PROBE_CELLS = 2
@@ -21,7 +21,7 @@ def appearance(view: View) -> Array:
     pixels, means = view.pixels, view.superpixels.means
     colours = np.dstack([pixels, cv2.cvtColor(pixels, cv2.COLOR_RGB2HSV)]).astype(np.float32)
     grey = cv2.pyrDown(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))
-    places = np.dstack(np.meshgrid(*(np.linspace(0, 1, side, dtype=np.float32) for side in pixels.shape[1::-1])))
+    places = np.dstack(np.meshgrid(*(np.linspace(0, 1, side, dtype=np.float32) for side in size_of(pixels))))
     return np.c_[means(colours), means(responses(grey)), means(places), means(view.line_votes), view.sideways]
 
 

@@ -14,10 +14,10 @@ from PIL import Image
 from shapely.errors import GEOSException
 from threadpoolctl import threadpool_limits
 
-from dollhouse.cues.devices import open_network
+from dollhouse.cues.extraction import CueExtractor
 from dollhouse.cues.weights import CUES_FILE, file_digest, trained_file
 from dollhouse.errors import BadPairError, NoGroundError, UnreadablePhotoError, UsageError
-from dollhouse.files import Folder, short_hash
+from dollhouse.io.files import Folder, short_hash
 from dollhouse.outdoor.classifier import OUTDOOR_FILE, Classifier
 from dollhouse.outdoor.popping import pop_up
 from dollhouse.outdoor.popup_files import TEXTURE_AREA, popup_files
@@ -33,7 +33,7 @@ _SIDE = re.compile(r"left|right|(?<![a-z])[lr](?![a-z])|image_0?[23]", re.IGNORE
 _MP_ENTRIES = 0xB002
 _SMALLEST = 64
 
-_network = cache(open_network)
+_extractor = cache(CueExtractor)
 _classifier = lru_cache(maxsize=1)(lambda path, digest: Classifier.load(path))
 
 
@@ -118,7 +118,7 @@ def _view(photo: Photo, right: bytes | None, rigs: list[Rig], focal_px: float | 
         raise BadPairError("A calibration is given, but no right photo. Add --right, or leave the calibration out.")
     left = reduced(photo, STEREO_AREA)
     depth = None if right is None else stereo_depth(left, _right_photo(right), rigs)
-    return View.of(left, _network("auto"), depth, focal_px)
+    return View.of(left, _extractor("auto"), depth, focal_px)
 
 
 def _right_photo(content: bytes) -> Photo:

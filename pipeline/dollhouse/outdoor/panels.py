@@ -13,7 +13,7 @@ from dollhouse.outdoor.classes import FIVE, FRONT, GROUND, LEFT, RIGHT, SKY, SOL
 from dollhouse.outdoor.features import stereo_planes
 from dollhouse.outdoor.ground import robust_fit
 from dollhouse.outdoor.view import View
-from dollhouse.scene.arrays import Array
+from dollhouse.scene.arrays import Array, size_of
 from dollhouse.scene.camera import Camera
 
 FARTHEST = 120.0
@@ -47,7 +47,7 @@ class Panel:
 
 def stand_panels(view: View, labels: Array, camera: Camera, nearness: Array) -> list[Panel]:
     """`labels` holds each superpixel's class."""
-    classes, rays = labels[view.superpixels.labels], np.moveaxis(camera.rays(*view.pixels.shape[1::-1]), 0, 2)
+    classes, rays = labels[view.superpixels.labels], np.moveaxis(camera.rays(*size_of(view.pixels)), 0, 2)
     foot, touches = _feet(classes, (-rays[..., 2] / camera.position[2]).clip(1 / FARTHEST))
     regions = _without_specks(_clusters(view, labels, nearness, foot)[view.superpixels.labels], classes > SKY)
     return [_panel(mask, classes, rays, nearness, foot, touches) for mask in regions]

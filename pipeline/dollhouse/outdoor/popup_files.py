@@ -9,15 +9,15 @@ import shapely
 import trimesh
 from PIL import Image
 
-from dollhouse.catalog.importing.materials import by_material, painted
-from dollhouse.catalog.importing.parts import Part, rectangle
-from dollhouse.drawing.gltf import with_camera
-from dollhouse.drawing.maps import encode
-from dollhouse.drawing.tracing import QUAD
+from dollhouse.exporting.gltf import with_camera
+from dollhouse.exporting.maps import encode
+from dollhouse.meshes.materials import by_material, painted
+from dollhouse.meshes.parts import Part, rectangle
 from dollhouse.outdoor.classes import NAMES
 from dollhouse.outdoor.panels import FARTHEST
 from dollhouse.outdoor.popping import Popup
-from dollhouse.scene.arrays import Array
+from dollhouse.scene.arrays import Array, size_of
+from dollhouse.scene.shell import QUAD
 from dollhouse.store.results import camera_fields
 
 TEXTURE_AREA = 3_000_000
@@ -54,7 +54,7 @@ def popup_files(popup: Popup, pixels: Array, facts: dict[str, Any]) -> dict[str,
 
 def _overlay(popup: Popup, pixels: Array) -> Array:
     """The classes in colour, each plane's outline in white, and its ground line in red (K figure 4.7)."""
-    size, camera = pixels.shape[1::-1], popup.camera
+    size, camera = size_of(pixels), popup.camera
     picture = cv2.addWeighted(pixels, 0.55, cv2.resize(_COLORS[popup.classes], size), 0.45, 0)
     pen, scale = max(size[0] // 700, 1), np.divide(size, popup.classes.shape[::-1])
     for panel in popup.panels:

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from dollhouse.errors import UsageError
-from dollhouse.files import Folder, absolute
+from dollhouse.io.files import Folder, absolute
 from dollhouse.scene.arrays import Array
 
 _SUFFIXES = (".txt", ".yml", ".yaml", ".xml", ".json")

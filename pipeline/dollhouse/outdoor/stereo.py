@@ -10,7 +10,7 @@ import numpy as np
 from dollhouse.errors import BadPairError
 from dollhouse.outdoor.rig import Rig
 from dollhouse.photos.decoding import Photo
-from dollhouse.scene.arrays import Array
+from dollhouse.scene.arrays import Array, size_of
 
 _FEWEST_MATCHES = 20
 _ROW_ERROR = 1.5  # pixels by which half of the matches may miss their row
@@ -94,7 +94,7 @@ def _matches(left: Array, right: Array) -> tuple[Array, Array]:
 
 
 def _calibrated(rig: Rig, photo: Photo) -> tuple[_View, _View]:
-    full, size = np.array([photo.width, photo.height]), photo.pixels.shape[1::-1]
+    full, size = np.array([photo.width, photo.height]), size_of(photo.pixels)
     if (rig.size and rig.size != tuple(full)) or (np.abs(rig.matrices[0][:2, 2] / full - 0.5) > _OFF_CENTRE).any():
         meant = " x ".join(f"{side:.0f}" for side in rig.size or 2 * rig.matrices[0][:2, 2])
         raise BadPairError(

@@ -7,13 +7,12 @@ from typing import Self
 import cv2
 import numpy as np
 
-from dollhouse.cues.architecture import PATCH
 from dollhouse.cues.cues import Cues
-from dollhouse.cues.extraction import Network, prepare
+from dollhouse.cues.extraction import CueExtractor
 from dollhouse.outdoor.stereo import Depth
 from dollhouse.outdoor.superpixels import Superpixels
 from dollhouse.photos.decoding import Photo
-from dollhouse.scene.arrays import Array
+from dollhouse.scene.arrays import Array, size_of
 from dollhouse.scene.camera import Camera
 from dollhouse.viewpoint.calibration import propose_cameras
 
@@ -41,15 +40,14 @@ class View:
     metric: bool
 
     @classmethod
-    def of(cls, photo: Photo, network: Network, depth: Depth | None = None, focal_px: float | None = None) -> Self:
-        size = np.ceil(
-            np.multiply(photo.pixels.shape[1::-1], min(1, np.sqrt(_AREA / photo.pixels[..., 0].size)))
-        ).astype(int)
+    def of(
+        cls, photo: Photo, extractor: CueExtractor, depth: Depth | None = None, focal_px: float | None = None
+    ) -> Self:
+        size = np.ceil(np.multiply(size_of(photo.pixels), min(1, np.sqrt(_AREA / photo.pixels[..., 0].size)))).astype(
+            int
+        )
         pixels = cv2.resize(photo.pixels, size, interpolation=cv2.INTER_AREA)
-        inputs = prepare(photo, _PATCHES, trim=False)  # a clear sky looks like a border
-        (outputs,) = network([inputs.picture], [inputs.guide])
-        cues = Cues.from_network(outputs, inputs.lines, inputs.size, inputs.content, inputs.exif_focal_px)
-        tokens = outputs.tokens[1:].reshape(*np.floor_divide(inputs.picture.shape[:2], PATCH), -1)
+        cues, tokens = extractor.extract_with_tokens(photo, _PATCHES)  # a clear sky looks like a border
         lens = depth and depth.lens
         camera = propose_cameras(cues, lens[0] if lens else focal_px)[0].camera(cues, np.zeros(3))
         camera = replace(camera, principal_point=lens[1:]) if lens else camera
@@ -63,12 +61,12 @@ class View:
     @cached_property
     def image_plane(self) -> Array:
         """(rows, columns, 3) rays in the camera frame, at a depth of one."""
-        return np.moveaxis(replace(self.camera, rotation=np.eye(3)).rays(*self.pixels.shape[1::-1]), 0, 2)
+        return np.moveaxis(replace(self.camera, rotation=np.eye(3)).rays(*size_of(self.pixels)), 0, 2)
 
     @cached_property
     def line_votes(self) -> Array:
         """(rows, columns, 3): how much length of line runs along each of the buildings' axes nearby."""
-        size = np.array(self.pixels.shape[1::-1]) // 4 + 1
+        size = np.array(size_of(self.pixels)) // 4 + 1
         vanishing, ends = self.camera.projection(*size).T, self.cues.lines * size
         way, toward = ends[:, 1] - ends[:, 0], vanishing[:, None, :2] - ends.mean(axis=1) * vanishing[:, None, 2:]
         along = (
@@ -79,7 +77,7 @@ class View:
             cv2.polylines(plane, list(ends[chosen].astype(np.int32)), False, 1)
         reach = _SPREAD * np.sqrt(size.prod())
         blurred = [cv2.GaussianBlur(np.moveaxis(votes, 0, 2), (0, 0), width) for width in (reach, 3 * reach)]
-        return cv2.resize(blurred[0] + blurred[1], self.pixels.shape[1::-1])
+        return cv2.resize(blurred[0] + blurred[1], size_of(self.pixels))
 
     @cached_property
     def sideways(self) -> Array:

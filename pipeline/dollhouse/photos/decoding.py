@@ -20,7 +20,7 @@ from dollhouse.errors import UnreadablePhotoError, UsageError
 from dollhouse.photos.colors import from_inks, in_srgb
 from dollhouse.photos.lenses import FILM_DIAGONAL_MM, believed_exif
 from dollhouse.photos.limits import MOST_JPEG_PIXELS, MOST_PIXELS, check_size
-from dollhouse.scene.arrays import Array
+from dollhouse.scene.arrays import Array, size_of
 
 register_heif_opener(thumbnails=False, decode_threads=1)
 
@@ -42,9 +42,6 @@ SUFFIXES = {
 WORKING_AREA = 640 * 480
 """Pixels kept for matching: line detection gains nothing from more."""
 
-PhotoInput = str | Path | bytes | IO[bytes] | Image.Image | Array
-"""A path, a file's bytes, a file open for reading bytes, a PIL image, or an array."""
-
 _FORMATS = ("PNG", "WEBP", "TIFF", "HEIF", "AVIF", "BMP")
 _PILLOWS_LIMIT = threading.RLock()
 _MM_PER_RESOLUTION_UNIT = {2: 25.4, 3: 10.0}
@@ -61,10 +58,16 @@ class Photo:
     exif_focal_px: float | None = None
 
 
+PhotoInput = str | Path | bytes | IO[bytes] | Image.Image | Array | Photo
+"""A path, a file's bytes, a file open for reading bytes, a PIL image, an array, or what was decoded before."""
+
+
 def open_photo(source: PhotoInput, area: int = WORKING_AREA) -> Photo:
     """An array is grey, RGB or RGBA: uint8, uint16, or floats from 0 to 1."""
+    if isinstance(source, Photo):
+        return source
     if isinstance(source, np.ndarray):
-        return _from_pixels(_checked(source), source.shape[1::-1], area)
+        return _from_pixels(_checked(source), size_of(source), area)
     if isinstance(source, Image.Image):
         with _decoding():
             return _from_image(source, source.size, area)

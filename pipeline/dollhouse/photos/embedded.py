@@ -7,8 +7,8 @@ from typing import IO, Any
 import numpy as np
 import pyarrow as pa
 
+from dollhouse.io.tables.parquet import open_parquet, parquet_rows
 from dollhouse.photos.entries import Entry
-from dollhouse.tables.parquet import open_parquet, parquet_rows
 
 
 def holds_files(kind: pa.DataType) -> bool:

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
-from dollhouse.files import printable
+from dollhouse.io.files import printable
 from dollhouse.urls import is_web, public
 
 

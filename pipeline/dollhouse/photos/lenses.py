@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from dollhouse.errors import UsageError
-from dollhouse.tables.reading import number_in
+from dollhouse.io.tables.reading import number_in
 
 FILM_DIAGONAL_MM = math.hypot(36, 24)
 

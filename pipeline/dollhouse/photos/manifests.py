@@ -11,12 +11,12 @@ from urllib.parse import unquote, urljoin
 import pyarrow as pa
 
 from dollhouse.errors import UsageError
-from dollhouse.files import joined, on_disk
+from dollhouse.io.files import joined, on_disk
+from dollhouse.io.tables.columns import with_texts
+from dollhouse.io.tables.reading import Table, header_words, open_table
 from dollhouse.photos.embedded import file_in, holds_files
 from dollhouse.photos.entries import Entry, content_hash, member_stamp
 from dollhouse.photos.lenses import stated_focal_px
-from dollhouse.tables.columns import with_texts
-from dollhouse.tables.reading import Table, header_words, open_table
 from dollhouse.urls import file_name, is_web, public, scrubbed
 
 _OURS = {"path": "path", "focal_px": "focal_px"}

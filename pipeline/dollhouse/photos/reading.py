@@ -14,12 +14,12 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 from dollhouse.errors import UnreadablePhotoError
-from dollhouse.files import locate, on_disk
+from dollhouse.io.files import locate, on_disk
+from dollhouse.io.listing import stamp_of
 from dollhouse.photos.archives import DAMAGE, CompressedTarReader, ZipReader, archive_suffix
 from dollhouse.photos.embedded import ParquetReader
 from dollhouse.photos.entries import Entry, member_stamp
 from dollhouse.photos.limits import USUAL_LIMITS, WebLimits, check_size
-from dollhouse.walking import stamp_of
 
 if TYPE_CHECKING:
     from dollhouse.photos.web import Download

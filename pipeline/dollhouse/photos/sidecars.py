@@ -3,10 +3,10 @@
 import posixpath
 from collections.abc import Mapping
 
+from dollhouse.io.tables.columns import with_texts
+from dollhouse.io.tables.json_lines import flat_object
 from dollhouse.photos.entries import Entry
 from dollhouse.photos.lenses import stated_focal_px
-from dollhouse.tables.columns import with_texts
-from dollhouse.tables.json_lines import flat_object
 from dollhouse.urls import scrubbed
 
 MOST_SIDECAR_BYTES = 4_000_000

@@ -11,16 +11,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dollhouse.errors import UnreadablePhotoError, UsageError
-from dollhouse.files import absolute, locate
+from dollhouse.io.files import absolute, locate
+from dollhouse.io.listing import files_below, stamp_of
+from dollhouse.io.tables.columns import Columns
+from dollhouse.io.tables.reading import TABLE_SUFFIXES, NoKeyColumnError
 from dollhouse.photos.archives import ARCHIVE_SUFFIXES, archive_entries, archive_suffix
 from dollhouse.photos.decoding import SUFFIXES
 from dollhouse.photos.entries import Entry, place_key
 from dollhouse.photos.manifests import PhotoTable, photo_name
 from dollhouse.photos.reading import current_stamp, open_file
-from dollhouse.tables.columns import Columns
-from dollhouse.tables.reading import TABLE_SUFFIXES, NoKeyColumnError
 from dollhouse.urls import file_name, is_web, public
-from dollhouse.walking import files_below, stamp_of
 
 _IN_FOLDERS = (*SUFFIXES, *ARCHIVE_SUFFIXES, ".parquet")
 

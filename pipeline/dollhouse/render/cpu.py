@@ -1,5 +1,7 @@
 """The Numba renderer. It needs no system library."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from dollhouse.jit import inner_kernel, kernel, single
@@ -20,11 +22,17 @@ from dollhouse.render.records import (
 )
 from dollhouse.render.stretch import stretch
 from dollhouse.render.triangles import draw_triangles, new_scratch
-from dollhouse.scene.arrays import Array
+from dollhouse.scene.arrays import Array, Vector, size_of, vector
+from dollhouse.scene.box import FACES, RoomBox, is_box
+from dollhouse.scene.camera import Camera
 from dollhouse.scene.furnished import Scene
-from dollhouse.scene.room import FACES, Viewpoint
+from dollhouse.scene.layout import Layout
+from dollhouse.scene.mesh import Mesh
+from dollhouse.scene.shell import shell_triangles
+from dollhouse.scene.viewpoint import Viewpoint
 
 _SHELL_FACES = len(FACES)
+_HORIZON = 1e-3  # the inverse depth of what a camera outside the room sees past it
 
 _Slab = tuple[float, float, float, float, float, float]
 """Two opposite faces of the room: a ray's three coefficients across them, their offsets, and the first's number."""
@@ -40,22 +48,53 @@ class CpuRenderer:
 
     def gains(self, evidence: Array, views: Array, view_of: Array, hypotheses: Array) -> Array:
         """See `Renderer.gains`. Pairs of one view should be adjacent: its empty room is drawn at each change."""
-        grid = evidence.shape[:0:-1]
+        grid = size_of(evidence[0])
         pairs = np.ascontiguousarray(view_of, np.int32), np.ascontiguousarray(hypotheses, np.int32)
         return _gains(self._proxies, self._hypotheses, evidence, views, *pairs, new_layer(*grid), new_layer(*grid))
 
-    def draw(self, scene: Scene, columns: int, rows: int) -> Buffers:
-        """See `Renderer.draw`."""
-        return draw(scene, columns, rows)
-
 
 def draw(scene: Scene, columns: int, rows: int) -> Buffers:
-    """Draw a scene's real meshes on a grid that spans the photo."""
-    triangles = pack_triangles([item.mesh for item in scene.objects])
-    view = pack_views([Viewpoint(scene.camera, scene.room)], columns, rows)[0]
+    """See `Draw`."""
+    layout = scene.layout
+    view = pack_views([Viewpoint(scene.camera, RoomBox.around(layout))], columns, rows)[0]
     layer = new_layer(columns + -columns % LANES, rows)
-    _draw_faces(triangles, piece_records(scene.objects), view, layer, new_scratch(triangles))
-    return Buffers.of(scene, layer[NEARNESS, :, :columns], layer[VALUE, :, :columns] + _SHELL_FACES)
+    if is_box(layout):
+        _draw_box(view, layer)
+    else:
+        _draw_shell(layout, view, layer)
+    _draw_meshes([item.mesh for item in scene.objects], piece_records(scene.objects), view, layer)
+    return Buffers.of(scene, layer[NEARNESS, :, :columns], layer[VALUE, :, :columns] + layout.face_count)
+
+
+def draw_mesh(mesh: Mesh, camera: Camera, columns: int, rows: int) -> Array:
+    """(rows, columns): the triangle that is shown of a mesh alone on the origin, or -1."""
+    view = pack_views([Viewpoint(camera, RoomBox((0, 0, 0), (0, 0, 0)))], columns, rows)[0]
+    layer = new_layer(columns + -columns % LANES, rows)
+    layer[VALUE] = -1
+    _draw_meshes([mesh], _unturned((0, 0, 0)), view, layer)
+    return layer[VALUE, :, :columns].astype(np.int32)
+
+
+def _draw_shell(layout: Layout, view: Record, layer: Array) -> None:
+    """Fill a layer like `_draw_box`, with any layout."""
+    corners, faces = shell_triangles(layout)
+    middle = np.add(layout.min, layout.max) / 2
+    vertices = (corners.reshape(-1, 3) - middle).astype(np.float32)
+    triangles = np.arange(len(vertices), dtype=np.int32).reshape(-1, 3)
+    mesh = Mesh(vertices, triangles, np.zeros(triangles.shape, np.uint8), layout.face_surfaces[faces])
+    layer[NEARNESS] = _HORIZON
+    _draw_meshes([mesh], _unturned(vector(middle)), view, layer)
+    layer[VALUE] = faces[layer[VALUE].astype(int)] - layout.face_count
+
+
+def _unturned(center: Vector) -> Array:
+    return np.array([(0, *center, 1, 0)], PIECE)
+
+
+def _draw_meshes(meshes: Sequence[Mesh], pieces: Array, view: Record, layer: Array) -> None:
+    """Leave in the layer the numbers of the triangles that are shown, counted through all the meshes."""
+    triangles = pack_triangles(meshes)
+    _draw_pieces(triangles, pieces, view, layer, new_scratch(triangles))
 
 
 def empty_rooms(evidence: Array, views: Array) -> tuple[Array, Array]:
@@ -66,7 +105,7 @@ def empty_rooms(evidence: Array, views: Array) -> tuple[Array, Array]:
 
 def score_pieces(shapes: Proxies | Triangles, pieces: Array, view: Record, evidence: Array) -> float:
     """The score of a view's room with PIECE records in it, drawn with proxies or with real meshes."""
-    base, layer = (new_layer(*evidence.shape[:0:-1]) for _ in range(2))
+    base, layer = (new_layer(*size_of(evidence[0])) for _ in range(2))
     for piece in pieces:
         if isinstance(shapes, Proxies):
             draw_proxies(shapes, piece, view, evidence, layer)
@@ -115,18 +154,22 @@ def _gains(
 
 
 @kernel
-def _draw_faces(triangles: Triangles, pieces: Array, view: Record, layer: Array, points: Array) -> None:
-    """Leave each pixel's row in `triangles` in the layer, or for the room its face's index less six."""
+def _draw_pieces(triangles: Triangles, pieces: Array, view: Record, layer: Array, points: Array) -> None:
+    for i in range(len(pieces)):
+        draw_triangles(triangles, pieces[i], view, None, layer, points)
+
+
+@kernel
+def _draw_box(view: Record, layer: Array) -> None:
+    """Fill a layer with the view's box. The value is a face's number less the number of faces."""
     x, y, z = _slab(view, 0), _slab(view, 1), _slab(view, 2)
     for row in range(layer.shape[1]):
         nearness, faces = layer[NEARNESS, row], layer[VALUE, row]
         for column in range(layer.shape[2]):
             u, v = single(column + 0.5), single(row + 0.5)
-            nearness[column], faces[column] = _nearer(
-                z, u, v, _nearer(y, u, v, _nearer(x, u, v, (single(0), single(0))))
-            )
-    for i in range(len(pieces)):
-        draw_triangles(triangles, pieces[i], view, None, layer, points)
+            hit = _nearer(x, u, v, (single(0), single(0)))
+            hit = _nearer(y, u, v, hit)
+            nearness[column], faces[column] = _nearer(z, u, v, hit)
 
 
 @inner_kernel

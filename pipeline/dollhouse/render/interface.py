@@ -6,14 +6,11 @@ from typing import Protocol, Self
 
 import numpy as np
 
-from dollhouse.scene.arrays import Array, sampled
+from dollhouse.scene.arrays import Array, sampled, size_of
 from dollhouse.scene.camera import turn_about_z
-from dollhouse.scene.categories import Surface
 from dollhouse.scene.furnished import Scene
-from dollhouse.scene.room import FACES, INWARD_NORMALS
 
 _SUNK = 0.15  # metres behind a drawn surface within which a point still counts as on it
-_SHELL_SURFACES = np.array([Surface.WALL] * 4 + [Surface.FLOOR, Surface.CEILING], np.uint8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,17 +21,22 @@ class Buffers:
     depth: Array
     """(rows, columns) float32 metres along the camera's z axis."""
     faces: Array
-    """(rows, columns) int32: the room's six faces first, then every object's triangles in order."""
+    """(rows, columns) int32: the layout's faces first, then every object's triangles in order."""
 
     @classmethod
     def of(cls, scene: Scene, nearness: Array, faces: Array) -> Self:
         """From inverse depth, and face numbers held as floats."""
         return cls(scene, 1 / nearness, faces.astype(np.int32))
 
+    @property
+    def size(self) -> tuple[int, int]:
+        """Columns and rows."""
+        return size_of(self.depth)
+
     def points(self) -> Array:
         """(rows, columns, 3): the world point that each pixel shows."""
         camera = self.scene.camera
-        return np.moveaxis(camera.rays(*self.depth.shape[::-1]) * self.depth, 0, 2) + camera.position
+        return np.moveaxis(camera.rays(*self.size) * self.depth, 0, 2) + camera.position
 
     def sight(self, points: Array) -> tuple[Array, Array, Array, Array]:
         """For (..., 3) world points: u and v as shares of the picture's sides, depth, and whether out of sight."""
@@ -46,12 +48,13 @@ class Buffers:
 
     def face_normals(self) -> Array:
         """(faces, 3) float32 unit normals in the camera frame, for indexing by `faces`."""
-        world = [INWARD_NORMALS] + [item.mesh.normals @ turn_about_z(item.yaw).T for item in self.scene.objects]
-        return (np.concatenate(world) @ self.scene.camera.rotation.T).astype(np.float32)
+        pieces = [item.mesh.normals @ turn_about_z(item.yaw).T for item in self.scene.objects]
+        world = np.concatenate([self.scene.layout.face_normals, *pieces])
+        return (world @ self.scene.camera.rotation.T).astype(np.float32)
 
     def face_instances(self) -> Array:
-        """(faces,) int32: 0 to 5 for the room's faces, then 6 plus the index of the object."""
-        counts = [1] * len(FACES) + [len(item.mesh.faces) for item in self.scene.objects]
+        """(faces,) int32: the layout's faces by their numbers, and then the objects in order."""
+        counts = [1] * self.scene.layout.face_count + [len(item.mesh.faces) for item in self.scene.objects]
         return np.repeat(np.arange(len(counts), dtype=np.int32), counts)
 
     @property
@@ -67,11 +70,22 @@ class Buffers:
     @property
     def surfaces(self) -> Array:
         """(rows, columns) uint8 `Surface` values."""
-        return np.concatenate([_SHELL_SURFACES] + [item.mesh.surfaces for item in self.scene.objects]).take(self.faces)
+        pieces = [item.mesh.surfaces for item in self.scene.objects]
+        return np.concatenate([self.scene.layout.face_surfaces, *pieces]).take(self.faces)
+
+    @property
+    def furnished(self) -> Array:
+        """(rows, columns): whether a piece is shown."""
+        return self.faces >= self.scene.layout.face_count
+
+    @property
+    def pieces(self) -> Array:
+        """(rows, columns): the index of the object that is shown; negative for the room."""
+        return self.instances - self.scene.layout.face_count
 
 
 Draw = Callable[[Scene, int, int], Buffers]
-"""See `Renderer.draw`."""
+"""Draws a scene's real meshes from its first camera, on a grid of columns and rows that spans the photo."""
 
 
 class Renderer(Protocol):
@@ -83,6 +97,3 @@ class Renderer(Protocol):
 
     def gains(self, evidence: Array, views: Array, view_of: Array, hypotheses: Array) -> Array:
         """(N,) float32: by how much `hypotheses[i]` at `views[view_of[i]]` outscores that view's empty room."""
-
-    def draw(self, scene: Scene, columns: int, rows: int) -> Buffers:
-        """Draw real meshes on a grid that spans the photo."""

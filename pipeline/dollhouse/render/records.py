@@ -8,7 +8,7 @@ import numpy as np
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.furnished import Placement
 from dollhouse.scene.mesh import Mesh
-from dollhouse.scene.room import Viewpoint
+from dollhouse.scene.viewpoint import Viewpoint
 
 VIEW = np.dtype(
     [

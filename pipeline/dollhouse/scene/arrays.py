@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 Vector: TypeAlias = tuple[float, float, float]
+Point: TypeAlias = tuple[float, float]
 
 
 def sampled(maps: Array, u: Array, v: Array) -> Array:
@@ -18,3 +19,13 @@ def vector(values: Any) -> Vector:
     """Three numbers as plain floats."""
     x, y, z = map(float, values)
     return x, y, z
+
+
+def point(values: Any) -> Point:
+    """The first two of some numbers as plain floats."""
+    return float(values[0]), float(values[1])
+
+
+def size_of(image: Array) -> tuple[int, int]:
+    """The columns and rows of a (rows, columns, ...) image, in the order that OpenCV and the renderers take."""
+    return image.shape[1], image.shape[0]

@@ -2,6 +2,8 @@
 
 from enum import IntEnum
 
+import numpy as np
+
 
 class Surface(IntEnum):
     """A class of visible surface. The values index the stored class probabilities."""
@@ -65,3 +67,12 @@ CARRIERS = {"table", "coffee_table", "side_table", "desk", "nightstand", "dresse
 """The categories that other pieces may stand on."""
 
 ROOM_TYPES = ("bedroom", "living_room", "dining_room", "office", "kitchen", "bathroom", "other")
+
+_KIN = (
+    (Surface.BED, Surface.PILLOW),
+    (Surface.SOFA, Surface.PILLOW),
+    (Surface.TABLE, Surface.DESK),
+    (Surface.NIGHTSTAND, Surface.DRESSER, Surface.CABINET, Surface.SHELF, Surface.COUNTER),
+)
+ARE_KIN = np.array([[a == b or any(a in kin and b in kin for kin in _KIN) for b in Surface] for a in Surface], "f4")
+"""By two surface classes: 1 if one is easily taken for the other, and else 0."""

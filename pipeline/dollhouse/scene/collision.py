@@ -1,9 +1,13 @@
 """Whether two upright boxes meet."""
 
 from dollhouse.jit import inner_kernel
+from dollhouse.scene import footprint
 
 Box = tuple[float, float, float, float, float, float, float, float]
 """Centre x, y and z, the cosine and sine of the yaw, and the half width, depth and height."""
+
+reach = inner_kernel(footprint.reach)
+"""For use in kernels."""
 
 
 @inner_kernel

@@ -1,12 +1,20 @@
 """A furnished room, and how well it matches its photo."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Self
 
-from dollhouse.scene.arrays import Array, Vector
+import numpy as np
+
+from dollhouse.scene.arrays import Array, Point, Vector
 from dollhouse.scene.camera import Camera, turn_about_z
+from dollhouse.scene.footprint import reach
+from dollhouse.scene.layout import SIDES, Layout, Opening
 from dollhouse.scene.mesh import Mesh
+from dollhouse.scene.observation import Observation
 from dollhouse.scene.product import Model, Origin, Product
-from dollhouse.scene.room import Room
+
+if TYPE_CHECKING:
+    from dollhouse.cues.cues import Cues
 
 
 @dataclass(frozen=True)
@@ -32,18 +40,77 @@ class Placement:
         """The piece's own width, depth and height."""
         return self.mesh.size
 
+    @property
+    def reach(self) -> Vector:
+        """How far it extends from its middle along the world's axes."""
+        width, depth, height = self.size
+        return (*reach(np.cos(self.yaw), np.sin(self.yaw), width / 2, depth / 2), height / 2)
+
+    def to_world(self, offsets: Array) -> Array:
+        """(..., 3) points from its own frame."""
+        return offsets @ turn_about_z(self.yaw).T + self.center
+
+    def to_local(self, points: Array) -> Array:
+        return (points - self.center) @ turn_about_z(self.yaw)
+
     def world_vertices(self) -> Array:
         """The mesh's (V, 3) vertices in the world frame."""
-        return self.mesh.vertices @ turn_about_z(self.yaw).T + self.center
+        return self.to_world(self.mesh.vertices)
+
+
+@dataclass(frozen=True)
+class RoomFacts:
+    """A layout and what is seen of it, as the results' `room` gives them."""
+
+    min: Vector
+    max: Vector
+    seen: tuple[str, ...]
+    """Those of the outermost walls, the floor and the ceiling that a photo shows."""
+    outline: tuple[Point, ...]
+    outline_seen: tuple[bool, ...]
+    openings: tuple[Opening, ...]
 
 
 @dataclass(frozen=True)
 class Scene:
-    """A camera in a furnished room."""
+    """A furnished room, and any number of views of it. Pictures are drawn from the first."""
 
-    camera: Camera
-    room: Room
+    layout: Layout
     objects: tuple[Placement, ...] = ()
+    observations: tuple[Observation, ...] = ()
+
+    @classmethod
+    def seen_by(
+        cls, camera: Camera, layout: Layout, objects: tuple[Placement, ...] = (), seen: tuple[str, ...] = ()
+    ) -> Self:
+        return cls(layout, objects, (Observation(camera, seen),))
+
+    @property
+    def camera(self) -> Camera:
+        return self.observations[0].camera
+
+    @property
+    def seen(self) -> tuple[str, ...]:
+        """The names of the layout's faces that any observation shows."""
+        return tuple(name for name in self.layout.face_names if any(name in view.seen for view in self.observations))
+
+    @property
+    def room(self) -> RoomFacts:
+        layout, seen = self.layout, self.seen
+        edges = tuple(wall.name in seen for wall in sorted(layout.walls, key=lambda wall: wall.edge))
+        outer = tuple(name for name in seen if name in (*SIDES, "floor", "ceiling"))
+        return RoomFacts(layout.min, layout.max, outer, layout.outline, edges, layout.openings)
+
+    def from_camera(self, camera: Camera) -> Self:
+        """To be drawn from there."""
+        return replace(self, observations=(Observation(camera), *self.observations))
+
+    def with_cues(self, cues: "Cues | None") -> Self:
+        """With those cues in its first observation."""
+        return replace(self, observations=(replace(self.observations[0], cues=cues), *self.observations[1:]))
+
+    def emptied(self) -> Self:
+        return replace(self, objects=())
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from dollhouse.files import short_hash
+from dollhouse.io.files import short_hash
 from dollhouse.scene.arrays import Array, Vector, vector
 
 

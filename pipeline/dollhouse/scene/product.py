@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from dollhouse.files import Folder
+from dollhouse.io.files import Folder
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from dollhouse.errors import UsageError
-from dollhouse.files import OUTPUT_MARKER, SCRATCH, Folder
+from dollhouse.io.files import OUTPUT_MARKER, SCRATCH, Folder
 from dollhouse.photos.entries import Entry, place_key
 from dollhouse.store.locking import LOCK_FILE, locked
 from dollhouse.store.manifest import Manifest, matched_content
@@ -53,8 +53,9 @@ def claim(location: str | Path, identity: Mapping[str, Any], catalog: str | None
 
 def _start_over(run: Run, identity: Mapping[str, Any]) -> None:
     """For a run with nothing finished, as after a mistaken option."""
-    for name in ("done", "results", "cues.zarr"):
+    for name in ("done", "results"):
         run.folder.remove(name)
+    run.cues.clear()
     run.write_header(run.header.model_copy(update={"identity": dict(identity)}))
 
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from filelock import FileLock, Timeout
 
 from dollhouse.errors import DollhouseError
-from dollhouse.files import Folder
+from dollhouse.io.files import Folder
 
 LOCK_FILE = ".lock"
 

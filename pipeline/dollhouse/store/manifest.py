@@ -11,14 +11,14 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from dollhouse.io.packing import pack_table, unpack_table
+from dollhouse.io.tables.columns import column_of, values_of
 from dollhouse.photos.entries import Entry
 from dollhouse.scene.arrays import Array
 from dollhouse.store import version_1
 from dollhouse.store.cue_store import SHARD_CAPACITY
-from dollhouse.store.packing import pack_table, unpack_table
 from dollhouse.store.results import Row
 from dollhouse.store.run import Run
-from dollhouse.tables.columns import column_of, values_of
 from dollhouse.urls import anonymous
 
 PART = 16384

@@ -36,7 +36,7 @@ class Plan:
         self._manifest, self._first_pass, index = manifest, first_pass, manifest.index
         _, first, group = np.unique(index["work_key"], return_index=True, return_inverse=True)
         self._originals, self._original_keys = index["slot"][first[group]], index["key"][first[group]]
-        self._lent_slots = _lent_slots(index, Manifest(lender).index) if lender else np.full(len(index), -1)
+        self._lent_slots = _lent_slots(index, Manifest(lender)) if lender else np.full(len(index), -1)
         self._starts = np.searchsorted(index["slot"], np.arange(manifest.shard_count + 1) * SHARD_CAPACITY)
         self._fingerprints = _fingerprints(index, self._original_keys, self._starts)
         self.photos, self.shard_count = len(index), manifest.shard_count
@@ -72,8 +72,11 @@ def _fingerprints(index: Array, original_keys: Array, starts: Array) -> list[str
     return [hashlib.sha256(rows.tobytes()).hexdigest()[:16] for rows in np.split(facts, starts[1:-1])]
 
 
-def _lent_slots(index: Array, lender: Array) -> Array:
+def _lent_slots(index: Array, manifest: Manifest) -> Array:
     """By content or, for a photo that has not been read, by place."""
+    lender = manifest.index
+    if manifest.run.header.format_version == 1:  # its ids are hashes of URLs with their secrets
+        lender["place_key"] = [entry.place for _, entry in manifest.at(np.arange(len(lender)))]
     by_content, by_place = (_slots_in(lender, field, index[field]) for field in ("content_key", "place_key"))
     return np.where(index["content_key"] != 0, by_content, by_place)
 

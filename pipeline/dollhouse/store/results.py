@@ -6,14 +6,16 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from dollhouse.files import Folder
-from dollhouse.scene.arrays import vector
+from dollhouse.io.files import Folder
+from dollhouse.scene.arrays import Array, point, vector
 from dollhouse.scene.camera import Camera
 from dollhouse.scene.furnished import Match, Placement, Scene
+from dollhouse.scene.layout import SIDES, Layout, Opening
 from dollhouse.scene.mesh import Mesh
+from dollhouse.scene.observation import Observation
 from dollhouse.scene.product import Model, Product
-from dollhouse.scene.room import Room
 
 Row = dict[str, Any]
 
@@ -23,6 +25,19 @@ _NUMBERS = pa.list_(_NUMBER)
 _WORDS = ("name", "category", "asset", "source")
 _PRODUCT = ("title", "product_id", "credit")
 
+_OPENING = pa.struct(
+    {"kind": _TEXT, "start": _NUMBERS, "end": _NUMBERS, "bottom": _NUMBER, "top": _NUMBER, "score": _NUMBER}
+)
+_ROOM = pa.struct(
+    {
+        "min": _NUMBERS,
+        "max": _NUMBERS,
+        "seen": pa.list_(_TEXT),
+        "outline": pa.list_(_NUMBERS),
+        "outline_seen": pa.list_(pa.bool_()),
+        "openings": pa.list_(_OPENING),
+    }
+)
 ORIGIN = pa.struct({"source": _TEXT, "columns": pa.map_(_TEXT, _TEXT), "stand_ins": pa.int32()})
 SCHEMA = pa.schema(
     {
@@ -37,7 +52,7 @@ SCHEMA = pa.schema(
         "camera": pa.struct(
             {"focal_px": _NUMBER, "principal_point": _NUMBERS, "rotation": pa.list_(_NUMBERS), "position": _NUMBERS}
         ),
-        "room": pa.struct({"min": _NUMBERS, "max": _NUMBERS, "seen": pa.list_(_TEXT)}),
+        "room": _ROOM,
         "objects": pa.list_(
             pa.struct(
                 dict.fromkeys(_WORDS, _TEXT)
@@ -85,10 +100,9 @@ def camera_fields(camera: Camera) -> Row:
 
 
 def scene_fields(scene: Scene) -> Row:
-    """A scene as `scene.json` and the results hold it."""
-    room = scene.room
+    """A scene as `scene.json` and the results hold it, with its first camera."""
     return camera_fields(scene.camera) | {
-        "room": {"min": list(room.min), "max": list(room.max), "seen": list(room.seen)},
+        "room": _as_lists(asdict(scene.room)),
         "objects": [
             {key: getattr(item, key) for key in _WORDS}
             | {"center": list(item.center), "size": list(item.size), "yaw": item.yaw, "visible": item.visible}
@@ -100,6 +114,12 @@ def scene_fields(scene: Scene) -> Row:
     }
 
 
+def _as_lists(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _as_lists(item) for key, item in value.items()}
+    return [_as_lists(item) for item in value] if isinstance(value, tuple) else value
+
+
 def match_fields(match: Match) -> Row:
     """The columns that a match fills."""
     figures = {key: getattr(match, key) for key in ("room_type", "score", "empty_score", "confidence", "renders")}
@@ -108,12 +128,9 @@ def match_fields(match: Match) -> Row:
 
 def scene_from(row: Row, mesh: Callable[[str], Mesh], models: Folder) -> Scene:
     """The scene of an `ok` row, given a way to find a mesh by its hash, and the folder of GLB files."""
-    camera, room = row["camera"], row["room"]
-    x, y = camera["principal_point"]
-    pose = np.array(camera["rotation"]), np.array(camera["position"])
+    layout, seen = _layout_from(row["room"])
     return Scene(
-        Camera(row["width"], row["height"], camera["focal_px"], (x, y), *pose),
-        Room(vector(room["min"]), vector(room["max"]), tuple(room["seen"])),
+        layout,
         tuple(
             Placement(
                 **{key: item[key] for key in (*_WORDS, "yaw", "visible")},
@@ -124,4 +141,48 @@ def scene_from(row: Row, mesh: Callable[[str], Mesh], models: Folder) -> Scene:
             )
             for item in row["objects"]
         ),
+        (Observation(_camera_from(row), seen),),
     )
+
+
+def _camera_from(row: Row) -> Camera:
+    camera = row["camera"]
+    pose = np.array(camera["rotation"]), np.array(camera["position"])
+    return Camera(row["width"], row["height"], camera["focal_px"], point(camera["principal_point"]), *pose)
+
+
+def _layout_from(room: Row) -> tuple[Layout, tuple[str, ...]]:
+    """A layout, and the names of its faces that are seen."""
+    room = _with_outline(room)
+    openings = (Opening(**item | {end: point(item[end]) for end in ("start", "end")}) for item in room["openings"])
+    layout = Layout(tuple(map(point, room["outline"])), room["max"][2], tuple(openings))
+    walls = [wall.name for wall in layout.walls if room["outline_seen"][wall.edge]]
+    return layout, (*walls, *(name for name in room["seen"] if name not in SIDES))
+
+
+def outlines_in(rooms: pa.StructArray) -> tuple[Array, Array]:
+    """For a column `room`: the (N, corners, 2) outlines, and whether each edge is seen.
+
+    An outline with fewer corners than the others repeats its first, on edges that count as seen.
+    """
+    if rooms.field("outline").null_count:
+        rooms = pa.array(map(_with_outline, rooms.to_pylist()), _ROOM)
+    counts = pc.list_value_length(rooms.field("outline")).to_numpy()
+    corners = pc.list_flatten(rooms.field("outline"), recursive=True).to_numpy().reshape(-1, 2)
+    seen = pc.list_flatten(rooms.field("outline_seen")).to_numpy(zero_copy_only=False)
+    steps = np.arange(counts.max(initial=3))
+    real = steps < counts[:, None]
+    rows = (counts.cumsum() - counts)[:, None] + steps * real
+    return corners[rows], seen[rows] | ~real
+
+
+def _with_outline(room: Row) -> Row:
+    """A room from format version 1 has only its box."""
+    if room["outline"] is not None:
+        return room
+    (left, near, _), (right, far, _) = room["min"], room["max"]
+    return room | {
+        "outline": [[left, near], [right, near], [right, far], [left, far]],
+        "outline_seen": [side in room["seen"] for side in ("y_min", "x_max", "y_max", "x_min")],
+        "openings": [],
+    }

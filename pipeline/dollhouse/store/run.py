@@ -9,15 +9,15 @@ from typing import Self
 import pyarrow as pa
 
 from dollhouse.errors import DollhouseError, UsageError
-from dollhouse.files import Folder
+from dollhouse.io.files import Folder
+from dollhouse.io.packing import pack_arrays, pack_table, unpack_arrays, unpack_table
+from dollhouse.io.tables.columns import Columns, column_of, plain, storable, values_of
 from dollhouse.scene.furnished import Placement, Scene
 from dollhouse.scene.mesh import Mesh
 from dollhouse.store import version_1
 from dollhouse.store.cue_store import CueStore
-from dollhouse.store.packing import pack_arrays, pack_table, unpack_arrays, unpack_table
 from dollhouse.store.records import FORMAT_VERSION, Done, Header
 from dollhouse.store.results import SCHEMA, Row, scene_from
-from dollhouse.tables.columns import Columns, column_of, plain, storable, values_of
 
 HEADER = "run.json"
 
@@ -34,7 +34,7 @@ class Run:
 
     def __init__(self, folder: Folder, header: Header) -> None:
         self.folder, self.header = folder, header
-        self.cues = CueStore(folder / "cues.zarr")
+        self.cues = CueStore(folder)
 
     @classmethod
     def open(cls, location: str | Path) -> Self:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dollhouse.errors import UsageError
-from dollhouse.files import absolute, printable
+from dollhouse.io.files import absolute, printable
 from dollhouse.photos.entries import Entry
 from dollhouse.store.cue_store import SHARD_CAPACITY
 from dollhouse.store.manifest import Manifest, matched_content

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
+from dollhouse.io.tables.columns import Columns
 from dollhouse.photos.entries import Entry, place_key
 from dollhouse.photos.surveying import Sighting
 from dollhouse.scene.arrays import Array
@@ -15,7 +16,6 @@ from dollhouse.store.cue_store import SHARD_CAPACITY
 from dollhouse.store.manifest import PART, Manifest, content_key, listing_key
 from dollhouse.store.relinking import Arrival, Relinking, Survey
 from dollhouse.store.sharding import shard_sizes, tapering_entries
-from dollhouse.tables.columns import Columns
 
 _CHANGES_AT_ONCE = 4 * PART
 

@@ -5,12 +5,12 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dollhouse.io.packing import unpack_table
+from dollhouse.io.tables.columns import column_of, plain, values_of, with_texts
 from dollhouse.photos.entries import Entry
 from dollhouse.photos.manifests import photo_name
-from dollhouse.store.packing import unpack_table
 from dollhouse.store.records import Header
 from dollhouse.store.results import carried_names
-from dollhouse.tables.columns import column_of, plain, values_of, with_texts
 from dollhouse.urls import public, scrubbed
 
 IMPLIED_IDENTITY = {"backbone": "ae1e99fcefd534ed978c", "method": 1}

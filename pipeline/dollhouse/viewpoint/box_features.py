@@ -7,17 +7,18 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from dollhouse.cues.architecture import COLUMNS, ROWS
 from dollhouse.cues.cues import Cues
+from dollhouse.cues.grid import COLUMNS, ROWS
 from dollhouse.jit import kernel
 from dollhouse.render.evidence import TableFeature, Terms, weigh
 from dollhouse.render.pixels import draw_room
 from dollhouse.render.planes import COARSE_GRID, new_layer
 from dollhouse.render.records import pack_views
-from dollhouse.scene.arrays import Array
+from dollhouse.scene.arrays import Array, sampled
+from dollhouse.scene.box import RoomBox
 from dollhouse.scene.camera import Camera
 from dollhouse.scene.categories import Surface
-from dollhouse.scene.room import Room, Viewpoint
+from dollhouse.scene.viewpoint import Viewpoint
 
 _ON_EDGE = 0.01  # radians within which a line segment lies on an edge of the box
 
@@ -53,29 +54,35 @@ class BoxScorer:
 
     def __init__(self, cues: Cues, weights: Mapping[str, float]) -> None:
         self._evidence, self._layer = weigh(cues, TABLE_FEATURES, weights), new_layer(*COARSE_GRID)
-        self._ends = np.insert(cues.lines * COARSE_GRID, 2, 1, axis=-1)
-        column, row = self._ends.mean(axis=1)[:, :2].astype(int).clip(0, (COLUMNS - 1, ROWS - 1)).T
-        lengths = np.linalg.norm(np.diff(cues.lines, axis=1)[:, 0], axis=1)
-        self._line_weights = weights.get("lines", 0.0) * lengths * cues.shell[row, column]
+        self._cues, self._line_weight = cues, weights.get("lines", 0.0)
 
     def aim(self, camera: Camera, depth_scale: float) -> None:
         """Choose the camera, which stands at the origin."""
-        self._views = pack_views([Viewpoint(camera, Room((0, 0, 0), (0, 0, 0)), depth_scale)], *COARSE_GRID)
-        rays = self._ends @ self._views["rays"][0].T
-        self._rays = rays / np.linalg.norm(rays, axis=-1, keepdims=True)
+        self._views = pack_views([Viewpoint(camera, RoomBox((0, 0, 0), (0, 0, 0)), depth_scale)], *COARSE_GRID)
 
     def __call__(self, boxes: Array) -> Array:
         """(N,) scores of (N, 6) boxes."""
-        return _scores(boxes, self._views, self._evidence, self._layer, self._rays, self._line_weights)
+        scores = _scores(boxes, self._views, self._evidence, self._layer)
+        if self._line_weight:
+            scores += self._line_weight * self._line_scores(boxes)
+        return scores
+
+    def _line_scores(self, boxes: Array) -> Array:
+        lines = self._cues.lines
+        rays = np.insert(lines * COARSE_GRID, 2, 1, axis=-1) @ self._views["rays"][0].T
+        rays /= np.linalg.norm(rays, axis=-1, keepdims=True)
+        lengths = np.linalg.norm(lines[:, 1] - lines[:, 0], axis=1)
+        weights = lengths * sampled(self._cues.shell, *lines.mean(axis=1).T)
+        return np.array([_line_support(box, rays, weights) for box in boxes])
 
 
 @kernel
-def _scores(boxes: Array, views: Array, evidence: Array, layer: Array, rays: Array, line_weights: Array) -> Array:
+def _scores(boxes: Array, views: Array, evidence: Array, layer: Array) -> Array:
     scores, view = np.empty(len(boxes)), views[0]
     for i in range(len(boxes)):
         for face in range(6):
             view.bounds[face] = boxes[i, face]
-        scores[i] = draw_room(view, evidence, layer) + _line_support(boxes[i], rays, line_weights)
+        scores[i] = draw_room(view, evidence, layer)
     return scores
 
 

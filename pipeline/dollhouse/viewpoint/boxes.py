@@ -6,11 +6,10 @@ from collections.abc import Callable
 import numpy as np
 
 from dollhouse.scene.arrays import Array
+from dollhouse.scene.box import CEILING, FACES, FLOOR
 from dollhouse.scene.camera import Camera
-from dollhouse.scene.room import CEILING, FACES, FLOOR
+from dollhouse.scene.layout import CEILING_HEIGHTS, FARTHEST
 
-FARTHEST = 14.0
-CEILING_HEIGHTS = (2.0, 5.0)
 ASSUMED = np.array([1.0, 1.0, 0.6, 2.0])
 """Metres from the camera to each wall that the photo does not show, unless the view reaches further."""
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dollhouse.cues import architecture as net
 from dollhouse.cues.cues import Cues
+from dollhouse.cues.grid import COLUMNS, ROWS
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.camera import Camera, rotation_from_angles
 from dollhouse.scene.categories import Surface
@@ -129,14 +129,13 @@ def _fits(lines: Array, priors: Array, zooms: tuple[float, ...]) -> list[_Fit]:
 
 def _network_priors(cues: Cues) -> Array:
     """(7, 2) means and spreads, in the order of `vanishing`'s quantities."""
-    summary = cues.summary
-    up = summary[net.UP] / np.linalg.norm(summary[net.UP])
+    up = cues.up
     pitch, roll = np.arcsin(up[2].clip(-0.95, 0.95)), np.arctan2(-up[0], -up[1])
     upright = rotation_from_angles(0, pitch, roll)
     trust = (1 - cues.classes[_SOFT].sum(axis=0)) / (0.1 + cues.normal_error)
     heading = heading_from_normals(cues.normals.reshape(3, -1).T @ upright, trust.ravel())
-    horizon = summary[net.OFF_CENTRE][1] + np.exp(summary[net.LOG_FOCAL]) * np.tan(pitch)
-    means = heading, pitch, roll, summary[net.LOG_FOCAL], 0.0, 0.0, horizon
+    horizon = cues.off_centre[1] + np.exp(cues.log_focal) * np.tan(pitch)
+    means = heading, pitch, roll, cues.log_focal, 0.0, 0.0, horizon
     return np.array([means, list(_SPREADS.values())]).T.copy()
 
 
@@ -145,7 +144,7 @@ def _weighted_lines(cues: Cues) -> Array:
     ends = (cues.lines - 0.5) * cues.content_size / cues.span
     way = ends[:, 1] - ends[:, 0]
     length = np.linalg.norm(way, axis=1)
-    column, row = (cues.lines.mean(axis=1) * (net.COLUMNS - 1e-6, net.ROWS - 1e-6)).astype(int).T
+    column, row = (cues.lines.mean(axis=1) * (COLUMNS - 1e-6, ROWS - 1e-6)).astype(int).T
     lines = np.zeros(len(ends), LINE)
     (lines["x"], lines["y"]), (lines["dx"], lines["dy"]) = ends.mean(axis=1).T, way.T / length
     lines["spread"] = np.hypot(_END_NOISE / length, _BEND)

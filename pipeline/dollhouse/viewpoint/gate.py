@@ -11,7 +11,7 @@ from dollhouse.cues.cues import Cues
 from dollhouse.cues.weights import read_weights
 from dollhouse.errors import NoRoomError
 from dollhouse.scene.arrays import Array
-from dollhouse.viewpoint.tells import tells
+from dollhouse.viewpoint.gate_features import geometric_features
 
 GATE_FILE = "gate.safetensors"
 
@@ -33,7 +33,7 @@ _LEAST_ODDS = 0.3  # of being a room: a doubtful photo gets its room, and a low 
 
 def describe(cues: Cues) -> Array:
     """What the classifier reads."""
-    return np.r_[cues.embedding, tells(cues)]
+    return np.r_[cues.embedding, geometric_features(cues)]
 
 
 def strangeness(embeddings: Array, rooms: Array, outdoors: Array) -> Array:
@@ -67,8 +67,11 @@ class Gate:
         if min(cues.photo_size) < _SMALLEST:
             raise NoRoomError(f"too small: The picture is under {_SMALLEST} pixels on a side. Give the original.")
         odds = softmax(self.weight @ describe(cues) + self.bias)
-        kind = "outdoors" if strangeness(cues.embedding, self.rooms, self.outdoors) > self.limit else "room"
-        kind = KINDS[1 + odds[1:].argmax()] if odds[0] < _LEAST_ODDS else kind
+        kind = "room"
+        if odds[KINDS.index("room")] < _LEAST_ODDS:
+            kind = max(REASONS, key=lambda other: odds[KINDS.index(other)])
+        elif strangeness(cues.embedding, self.rooms, self.outdoors) > self.limit:
+            kind = "outdoors"
         if kind != "blank" and cues.content_size.max() > _LONGEST * cues.content_size.min():
             kind = "panorama"
         if kind != "room":

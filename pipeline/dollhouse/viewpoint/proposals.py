@@ -7,8 +7,9 @@ import numpy as np
 
 from dollhouse.cues.cues import Cues
 from dollhouse.scene.arrays import Array, vector
+from dollhouse.scene.box import CEILING, FACES, FLOOR, RoomBox
 from dollhouse.scene.camera import Camera
-from dollhouse.scene.room import CEILING, FACES, FLOOR, Room, Viewpoint
+from dollhouse.scene.viewpoint import Viewpoint
 from dollhouse.viewpoint.box_features import BoxScorer
 from dollhouse.viewpoint.boxes import best_box, candidate_boxes, closed
 from dollhouse.viewpoint.calibration import Calibration
@@ -24,7 +25,7 @@ _CROWDING = 0.004  # taken off a candidate's rank for each viewpoint already cho
 
 
 @dataclass(frozen=True, eq=False)
-class Layouts:
+class RankedBoxes:
     """Boxes around one camera at the origin, the best first."""
 
     camera: Camera
@@ -33,7 +34,7 @@ class Layouts:
     scores: Array
 
 
-def rank_boxes(cues: Cues, calibration: Calibration, scorer: BoxScorer, borrowed: Array | None = None) -> Layouts:
+def rank_boxes(cues: Cues, calibration: Calibration, scorer: BoxScorer, borrowed: Array | None = None) -> RankedBoxes:
     """Candidate boxes for one camera; `borrowed` ones, in camera heights, compete with those found here."""
     camera = calibration.camera(cues, np.zeros(3))
     scale = Scale.estimate(cues, camera)
@@ -47,7 +48,7 @@ def rank_boxes(cues: Cues, calibration: Calibration, scorer: BoxScorer, borrowed
     fused = scale = replace(scale, camera_height=-best[FLOOR])
     if closed(camera, best[None])[1][0, CEILING]:
         fused = scale.with_ceiling(best[CEILING] - best[FLOOR])
-    return Layouts(camera, fused, boxes[order] * fused.depth_scale / scale.depth_scale, scores[order])
+    return RankedBoxes(camera, fused, boxes[order] * fused.depth_scale / scale.depth_scale, scores[order])
 
 
 def propose_viewpoints(
@@ -78,7 +79,7 @@ def propose_viewpoints(
     return [_viewpoint(layouts[number_of[i]], resizes[i], boxes[i], in_view[i], priors[i]) for i in chosen]
 
 
-def _viewpoint(layout: Layouts, resize: float, box: Array, in_view: Array, prior: float) -> Viewpoint:
+def _viewpoint(layout: RankedBoxes, resize: float, box: Array, in_view: Array, prior: float) -> Viewpoint:
     low, high = box.reshape(3, 2).T
-    room = Room((0.0, 0.0, 0.0), vector(high - low), tuple(np.array(FACES)[in_view].tolist()))
+    room = RoomBox((0.0, 0.0, 0.0), vector(high - low), tuple(np.array(FACES)[in_view].tolist()))
     return Viewpoint(replace(layout.camera, position=-low), room, layout.scale.depth_scale * resize, float(prior))

@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from dollhouse.cues.architecture import COLUMNS, ROWS
 from dollhouse.cues.cues import Cues
+from dollhouse.cues.grid import COLUMNS, ROWS
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.camera import Camera
 from dollhouse.scene.categories import Surface
@@ -40,18 +40,18 @@ class Scale:
         height = _median(elevation * (1 - floor) - rise, floor + 0.05 * cues.furniture.ravel() + 0.005)
         height = float(np.clip(height, 0.3, 4))
         stretch = np.clip(elevation.std() / rise.std().clip(1e-3), 0.5, 2)
-        scale = cls(per_lens, height, (_MEASURED_DEPTH if cues.depth_is_measured else _DEPTH) ** -2).heard(
-            stretch, _FURNITURE
-        )
-        return scale.heard(_USUAL_CAMERA / scale.camera_height, _CAMERA * (1 if floor.mean() > _SOME_FLOOR else 3))
+        depth_spread = _MEASURED_DEPTH if cues.depth_is_measured else _DEPTH
+        scale = cls(per_lens, height, depth_spread**-2).fused(stretch, _FURNITURE)
+        camera_spread = _CAMERA if floor.mean() > _SOME_FLOOR else 3 * _CAMERA
+        return scale.fused(_USUAL_CAMERA / scale.camera_height, camera_spread)
 
     def with_ceiling(self, height: float) -> Self:
         """After seeing the ceiling at that height. An unusual one counts for less, since halls are tall."""
         factor = _USUAL_CEILING / height
-        return self.heard(factor, np.hypot(_CEILING, np.log(factor) / 2))
+        return self.fused(factor, np.hypot(_CEILING, np.log(factor) / 2))
 
-    def heard(self, factor: float, spread: float) -> Self:
-        """After a witness who says that everything is `factor` times as large."""
+    def fused(self, factor: float, spread: float) -> Self:
+        """With an estimate that everything is `factor` times as large, give or take `spread` in its logarithm."""
         precision = self.precision + spread**-2
         height = np.clip(self.camera_height * factor ** (spread**-2 / precision), *CAMERA_HEIGHTS)
         return type(self)(float(self.depth_scale * height / self.camera_height), float(height), precision)

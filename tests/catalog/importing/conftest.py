@@ -1,7 +1,7 @@
 import pytest
 from dollhouse.catalog.importing.scanning import Task, scan_file
 from dollhouse.catalog.importing.units import Overrides
-from dollhouse.files import Folder
+from dollhouse.io.files import Folder
 
 
 @pytest.fixture

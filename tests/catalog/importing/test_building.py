@@ -12,10 +12,10 @@ from dollhouse.catalog.importing.labelling import label_all
 from dollhouse.catalog.importing.scanning import Findings
 from dollhouse.catalog.importing.simplifying import FACE_BUDGET
 from dollhouse.catalog.likeness import Shape
-from dollhouse.files import Folder
+from dollhouse.io.files import Folder
 from dollhouse.scene.camera import Camera
 from dollhouse.scene.furnished import Scene
-from dollhouse.scene.room import Room
+from dollhouse.scene.layout import Layout
 
 Z_UP = trimesh.transformations.rotation_matrix(np.pi / 2, (1, 0, 0))
 
@@ -54,7 +54,7 @@ def assert_rooms_possible(catalog, assert_possible):
     for number, room in enumerate(catalog.rooms):
         camera = Camera.centred(4, 3, 3, np.eye(3), (0.01, 0.01, 3.9))
         assert_possible(
-            Scene(camera, Room((0, 0, 0), (*room.size, 4)), catalog.rooms.placements(number, catalog.assets))
+            Scene.seen_by(camera, Layout.of_size(*room.size, 4), catalog.rooms.placements(number, catalog.assets))
         )
 
 

@@ -5,12 +5,12 @@ import zipfile
 import numpy as np
 import pytest
 import trimesh
-from dollhouse.catalog.importing import references
-from dollhouse.catalog.importing.materials import face_colors
 from dollhouse.catalog.importing.names import meaning_of
-from dollhouse.catalog.importing.readers import meshopt
-from dollhouse.catalog.importing.readers.gltf import read_gltf
-from dollhouse.catalog.importing.references import References
+from dollhouse.meshes import references
+from dollhouse.meshes.materials import face_colors
+from dollhouse.meshes.readers import meshopt
+from dollhouse.meshes.readers.gltf import read_gltf
+from dollhouse.meshes.references import References
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image

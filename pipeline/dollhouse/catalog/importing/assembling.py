@@ -16,7 +16,7 @@ from dollhouse.catalog.importing.scanning import Findings, Scan
 from dollhouse.catalog.likeness import with_alternatives
 from dollhouse.catalog.rooms import Furnished, Rooms
 from dollhouse.errors import DollhouseError, UnusableModelError
-from dollhouse.files import SHIPPED
+from dollhouse.io.files import SHIPPED
 
 
 def assemble(found: Findings, extend: bool) -> Catalog:

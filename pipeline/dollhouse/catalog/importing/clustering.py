@@ -9,10 +9,10 @@ import numpy as np
 import trimesh
 from scipy import sparse
 
-from dollhouse.catalog.importing.parts import Part
 from dollhouse.catalog.importing.recognition import built_in
 from dollhouse.catalog.importing.shells import crossed
 from dollhouse.catalog.likeness import Shape
+from dollhouse.meshes.parts import Part
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.camera import turn_about_z
 

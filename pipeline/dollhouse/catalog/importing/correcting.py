@@ -11,11 +11,11 @@ from dollhouse.catalog.catalog import Catalog
 from dollhouse.catalog.importing.assembling import compose
 from dollhouse.catalog.importing.furnishing import Furnisher
 from dollhouse.catalog.importing.labelling import label_all, rescanned
-from dollhouse.catalog.importing.parts import Plan, Spot, rectangle
 from dollhouse.catalog.importing.recognition import built_in
 from dollhouse.catalog.importing.sheets import Facts
 from dollhouse.catalog.rooms import Furnished
 from dollhouse.errors import UnusableModelError, UsageError
+from dollhouse.meshes.parts import Plan, Spot, rectangle
 
 
 def corrected(catalog: Catalog, corrections: Sequence[Facts]) -> Catalog:

@@ -11,11 +11,11 @@ from dollhouse.catalog.assets import Asset, category_indices, pack_proxies
 from dollhouse.catalog.fitting import collide
 from dollhouse.catalog.groups import Pose, piece_record
 from dollhouse.catalog.importing.names import meaning_of
-from dollhouse.catalog.importing.parts import Plan, Spot
 from dollhouse.catalog.importing.recognition import built_in, usual_counts
 from dollhouse.catalog.importing.shells import wall_angle
 from dollhouse.catalog.rooms import ROOM_PIECE, Furnished
 from dollhouse.errors import UnusableModelError
+from dollhouse.meshes.parts import Plan, Spot
 from dollhouse.render.records import MOST_PIECES
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.camera import turn_about_z

@@ -9,11 +9,11 @@ import numpy as np
 from dollhouse.catalog.assets import Asset, Mount, quarter_turned
 from dollhouse.catalog.furniture import families
 from dollhouse.catalog.importing.names import DECOR, Meaning, meaning_of, words_of
-from dollhouse.catalog.importing.parts import Piece
 from dollhouse.catalog.importing.recognition import ALIKE, POSSIBLE, STRAINED, Labelled, Likeness, built_in
 from dollhouse.catalog.importing.scanning import Scan
 from dollhouse.catalog.importing.simplifying import proxy_boxes
 from dollhouse.catalog.likeness import Shape
+from dollhouse.meshes.parts import Piece
 from dollhouse.scene.categories import CATEGORIES, SURFACE_OF
 from dollhouse.scene.product import Product
 

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from dollhouse.catalog.importing.readers.houses import COMPANIONS
 from dollhouse.catalog.importing.scanning import FUTURE_MODEL, LIBRARY, SUFFIXES, Task
 from dollhouse.catalog.importing.sheets import SHEET_SUFFIXES, Facts, read_sheet
 from dollhouse.errors import UsageError
-from dollhouse.files import Folder, absolute, locate
+from dollhouse.io.files import Folder, absolute, locate
+from dollhouse.io.listing import files_below
+from dollhouse.io.tables.reading import NoKeyColumnError
+from dollhouse.meshes.readers.houses import COMPANIONS
 from dollhouse.store.run import HEADER
-from dollhouse.tables.reading import NoKeyColumnError
-from dollhouse.walking import files_below
 
 _NOT_READ = (".fbx", ".skp", ".blend", ".3ds", ".max", ".usdz", ".stl", ".ply")  # listed, so that the report says so
 _LIBRARY_BYTES_PER_TASK = 3_000_000

@@ -7,7 +7,7 @@ import unicodedata
 from functools import cache
 from typing import NamedTuple
 
-from dollhouse.files import SHIPPED
+from dollhouse.io.files import SHIPPED
 
 DECOR, SHELL = "decor", "shell"
 

@@ -6,11 +6,11 @@ import numpy as np
 import pyarrow.compute as pc
 
 from dollhouse.catalog.assets import BUILT_IN
-from dollhouse.catalog.importing.parts import Piece, Plan, Spot, rectangle
 from dollhouse.catalog.importing.recognition import built_in
 from dollhouse.catalog.importing.scanning import Findings, Scan
 from dollhouse.catalog.importing.sheets import Facts
 from dollhouse.catalog.likeness import Shape
+from dollhouse.meshes.parts import Piece, Plan, Spot
 from dollhouse.scene.product import Origin
 from dollhouse.store.run import Run
 from dollhouse.store.selection import overview, rows_of
@@ -41,6 +41,6 @@ def scan_run(location: str) -> Findings:
                     replace(scan, source=source, facts=Facts(categories=frozenset([item.category])), in_room=True)
                 )
         columns = tuple((name, str(row[column])) for name, column in names.items() if row[column] is not None)
-        plan = Plan(row["room_type"], rectangle(scene.room.min, scene.room.max), spots)
+        plan = Plan(row["room_type"], np.array(scene.layout.outline), spots)
         found.plans.append((plan, Origin(row["path"], columns)))
     return found

@@ -7,16 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dollhouse.catalog.importing import materials, splitting, units
+from dollhouse.catalog.importing import splitting, units
 from dollhouse.catalog.importing.names import Meaning, meaning_of
-from dollhouse.catalog.importing.parts import Contents, Piece, Plan
-from dollhouse.catalog.importing.readers import collada, gltf, houses, sweethome, wavefront
-from dollhouse.catalog.importing.references import References, read_file
 from dollhouse.catalog.importing.sheets import Facts
 from dollhouse.catalog.importing.simplifying import simplified
 from dollhouse.catalog.likeness import Shape
 from dollhouse.errors import UnusableModelError
-from dollhouse.files import Folder, locate, short_hash
+from dollhouse.io.files import Folder, locate, short_hash
+from dollhouse.meshes import materials
+from dollhouse.meshes.parts import Contents, Piece, Plan
+from dollhouse.meshes.readers import collada, gltf, houses, sweethome, wavefront
+from dollhouse.meshes.references import References, read_file
 from dollhouse.scene.mesh import Mesh
 from dollhouse.scene.product import Model, Origin, Product
 

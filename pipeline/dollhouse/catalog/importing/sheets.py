@@ -8,8 +8,8 @@ from typing import Any
 from dollhouse.catalog.importing.names import meaning_of
 from dollhouse.catalog.importing.units import LARGEST_PIECE, METRES
 from dollhouse.errors import UsageError
+from dollhouse.io.tables.reading import number_in, open_table
 from dollhouse.scene.categories import CATEGORIES
-from dollhouse.tables.reading import number_in, open_table
 
 SIDES = ("front", "right", "back", "left")
 """As seen by someone who faces the side now taken for the front."""

@@ -8,17 +8,15 @@ import trimesh
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from dollhouse.catalog.importing.materials import face_colors
-from dollhouse.catalog.importing.parts import Part, bounds_of
 from dollhouse.catalog.importing.shells import crossed
 from dollhouse.catalog.likeness import GRID, Shape
 from dollhouse.jit import kernel
-from dollhouse.render.cpu import draw
+from dollhouse.meshes.materials import face_colors
+from dollhouse.meshes.parts import Part, bounds_of
+from dollhouse.render.cpu import draw_mesh
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.camera import Camera, rotation_from_angles
-from dollhouse.scene.furnished import Placement, Scene
 from dollhouse.scene.mesh import Mesh
-from dollhouse.scene.room import FACES, Room
 from dollhouse.scene.voxels import enclosed
 
 FACE_BUDGET = 420
@@ -90,12 +88,12 @@ def _outward(vertices: Array, faces: Array, size: Array) -> Array:
     both = np.r_[faces, faces[:, ::-1]].astype(np.int32)
     blank = np.zeros((len(both), 3), np.uint8)
     mesh = Mesh(np.r_[vertices / size, [[-0.5] * 3, [0.5] * 3]].astype(np.float32), both, blank, blank[:, 0])
-    seen, room = np.zeros(len(FACES) + len(both), bool), Room((-9, -9, -9), (9, 9, 9))
+    seen = np.zeros(len(both), bool)
     for rotation in (rotation_from_angles(*angles) for angles in _VIEWS):
         camera = Camera.centred(_VIEW_SIDE, _VIEW_SIDE, 2.6 * _VIEW_SIDE, rotation, -4 * rotation[2])
-        scene = Scene(camera, room, (Placement("", "", "", "", mesh, (0, 0, 0), 0),))
-        seen[draw(scene, _VIEW_SIDE, _VIEW_SIDE).faces] = True
-    return both[seen[len(FACES) :]]
+        shown = draw_mesh(mesh, camera, _VIEW_SIDE, _VIEW_SIDE)
+        seen[shown[shown >= 0]] = True
+    return both[seen]
 
 
 def proxy_boxes(shape: Shape, open_front: bool) -> Array:

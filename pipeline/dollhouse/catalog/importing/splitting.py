@@ -8,10 +8,10 @@ import numpy as np
 from dollhouse.catalog.importing import clustering, units
 from dollhouse.catalog.importing.clustering import Surface, corners_of
 from dollhouse.catalog.importing.names import DECOR, SHELL, Meaning, meaning_of
-from dollhouse.catalog.importing.parts import Contents, Geometry, Node, Part, Piece, Plan, Spot, bounds_of, rectangle
 from dollhouse.catalog.importing.recognition import ALIKE, POSSIBLE, built_in
 from dollhouse.catalog.importing.shells import WALLED, Shell, crossed, wall_angle
 from dollhouse.errors import UnusableModelError
+from dollhouse.meshes.parts import Contents, Geometry, Node, Part, Piece, Plan, Spot, bounds_of, rectangle
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.camera import turn_about_z
 

@@ -7,9 +7,9 @@ from typing import Literal
 import numpy as np
 
 from dollhouse.catalog.importing.names import Meaning
-from dollhouse.catalog.importing.parts import FROM_X_UP, FROM_Y_UP, Geometry, Part
 from dollhouse.catalog.importing.recognition import POSSIBLE, built_in
 from dollhouse.catalog.likeness import Shape
+from dollhouse.meshes.parts import FROM_X_UP, FROM_Y_UP, Geometry, Part
 
 Unit = Literal["m", "cm", "mm", "in", "ft"]
 Axis = Literal["x", "y", "z"]

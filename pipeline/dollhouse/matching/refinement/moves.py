@@ -75,7 +75,7 @@ def mutate(stock: Stock, view: Record, piece: Record, stride: float) -> None:
         _turn(piece, np.cos(angle), np.sin(angle))
     elif move < 0.52:
         place = piece.x, piece.y
-        back_to_wall(halves, piece, view.bounds)
+        back_to_wall(halves, piece, view)
         if chance() < 0.4:
             piece.x, piece.y = place
     elif move < 0.8:
@@ -108,4 +108,4 @@ def guess(stock: Stock, view: Record, piece: Record, surface: int, u: float, v: 
         back = np.sqrt(chance())
     _slide(piece, away_x * across * halves[piece.asset, 0], away_y * back * halves[piece.asset, 1])
     if chance() < 0.3 * traits.at_wall:
-        back_to_wall(halves, piece, view.bounds)
+        back_to_wall(halves, piece, view)

@@ -8,6 +8,7 @@ from dollhouse.matching.refinement.stock import ON_FLOOR, ON_TOP, ON_WALL, Stock
 from dollhouse.render.boxes import eye_from
 from dollhouse.render.pixels import Record
 from dollhouse.scene.arrays import Array
+from dollhouse.scene.collision import reach
 
 _LOWEST_HUNG = 0.9  # metres from the floor to anything that hangs on a wall
 _HEADROOM = 0.25  # metres between the camera and the top of a piece below it
@@ -15,8 +16,9 @@ _REACH = 0.4  # metres that a lamp or television is moved to find a top to stand
 
 
 @inner_kernel
-def back_to_wall(halves: Array, piece: Record, bounds: Array) -> None:
+def back_to_wall(halves: Array, piece: Record, view: Record) -> None:
     """Square a piece up and push it back against the wall behind it."""
+    bounds = view.bounds
     wall, depth = wall_behind(halves, piece, bounds)[0], halves[piece.asset, 1]
     side = 1 if wall % 2 else -1
     if wall < 2:
@@ -59,12 +61,11 @@ def put_down(stock: Stock, draft: Record, piece: Record, without: int) -> bool:
     if mount == ON_FLOOR:
         piece.z = hz
     elif mount == ON_WALL:
-        back_to_wall(halves, piece, bounds)
+        back_to_wall(halves, piece, draft.stage)
         piece.z = min(max(piece.z, _LOWEST_HUNG + hz), bounds[5] - hz)
     elif not _seat(stock, draft, piece):
         return False
-    reach_x = abs(piece.cos) * hx + abs(piece.sin) * hy
-    reach_y = abs(piece.sin) * hx + abs(piece.cos) * hy
+    reach_x, reach_y = reach(piece.cos, piece.sin, hx, hy)
     x = min(max(piece.x, bounds[0] + reach_x), bounds[1] - reach_x)
     y = min(max(piece.y, bounds[2] + reach_y), bounds[3] - reach_y)
     if mount == ON_TOP and abs(x - piece.x) + abs(y - piece.y) > 0.05:

@@ -1,13 +1,13 @@
 """The schedule of refinement: several starts race on proxies, and the leaders are finished on real meshes."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from dollhouse.catalog.catalog import Catalog
 from dollhouse.catalog.cooccurrence import Cooccurrence
 from dollhouse.cues.cues import Cues
+from dollhouse.matching.candidates import Candidate
 from dollhouse.matching.refinement.climbing import add_pieces, improve_pieces
 from dollhouse.matching.refinement.draft import DRAFT, Easel, lay_base
 from dollhouse.matching.refinement.moves import seed_moves
@@ -17,26 +17,15 @@ from dollhouse.matching.settings import Effort
 from dollhouse.render import planes
 from dollhouse.render.records import pack_views
 from dollhouse.render.triangles import new_scratch
-from dollhouse.scene.arrays import Array, vector
+from dollhouse.scene.arrays import Array, size_of, vector
+from dollhouse.scene.box import FACES, FLOOR
 from dollhouse.scene.categories import Surface
-from dollhouse.scene.room import FACES, FLOOR, Viewpoint
 
 _OPEN_BY = 3.0  # metres by which unseen walls are moved out, so that they constrain nothing
 _PIECE_COST = 0.003  # of any piece
 _RARITY_COST = 0.0015  # for each factor e by which its kind is rare in this type of room
 _STIFFNESS = {False: 5.0, True: 200.0}  # against resizing the room, by whether its depth was measured
 _SLACK = 0.35  # share of a cell's best possible earnings that no real piece is expected to reach
-
-
-class Candidate(NamedTuple):
-    """PIECE records in a viewpoint's room."""
-
-    viewpoint: Viewpoint
-    pieces: Array
-    prior: float = 0.0
-    """What the plausibility of the viewpoint and the pieces adds to the score."""
-    room: int = -1
-    """The catalog room that it began as."""
 
 
 class Refiner:
@@ -55,7 +44,7 @@ class Refiner:
         easel, stock = self._easel(coarse, costs, meshes=False), self._stock
         attainable, surfaces = self._attainable(cues, coarse)
         field = [_Racer(start, _STIFFNESS[cues.depth_is_measured]) for start in starts]
-        for count in effort.racers:
+        for count in effort.contenders:
             field = sorted(field, key=lambda racer: -racer.objective)[:count]
             for racer in field:
                 improve_pieces(stock, easel, racer.drafts[0], effort.steps, 0.5)
@@ -70,7 +59,7 @@ class Refiner:
         return [racer.candidate(lay_base(stock, easel, racer.drafts[0], -1)) for racer in field]
 
     def _easel(self, evidence: Array, costs: Array, meshes: bool) -> Easel:
-        base, layer = (planes.new_layer(*evidence.shape[:0:-1]) for _ in range(2))
+        base, layer = (planes.new_layer(*size_of(evidence[0])) for _ in range(2))
         return Easel(evidence, base, layer, new_scratch(self._stock.triangles), costs, meshes)
 
     def _attainable(self, cues: Cues, evidence: Array) -> tuple[Array, Array]:

@@ -8,10 +8,9 @@ from scipy.spatial import KDTree
 from dollhouse.catalog.assets import Mount
 from dollhouse.catalog.catalog import Catalog
 from dollhouse.catalog.cooccurrence import Cooccurrence
-from dollhouse.matching.table_features import ARE_KIN
 from dollhouse.render.records import Proxies, Triangles
 from dollhouse.scene.arrays import Array
-from dollhouse.scene.categories import CARRIERS, SURFACE_OF, Surface
+from dollhouse.scene.categories import ARE_KIN, CARRIERS, SURFACE_OF, Surface
 
 ON_FLOOR, ON_TOP, ON_WALL, UNPLACED = range(4)
 

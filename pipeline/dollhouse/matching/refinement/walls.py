@@ -9,8 +9,9 @@ from dollhouse.matching.refinement.physics import put_down
 from dollhouse.matching.refinement.stock import ON_TOP, Stock
 from dollhouse.render.pixels import Record
 from dollhouse.scene.arrays import Array
-from dollhouse.scene.room import CEILING, FLOOR
-from dollhouse.viewpoint.boxes import CEILING_HEIGHTS
+from dollhouse.scene.box import CEILING, FLOOR
+from dollhouse.scene.collision import reach
+from dollhouse.scene.layout import CEILING_HEIGHTS
 from dollhouse.viewpoint.scale import CAMERA_HEIGHTS
 
 _CARRIED = 0.25  # metres from a wall within which a piece may move with it
@@ -32,9 +33,8 @@ def _shift_face(halves: Array, draft: Record, face: int, carry: bool) -> None:
     shift = 0.15 * jitter() * (bounds[face] - draft.stage.eye[axis])
     for i in range(draft.count if carry and axis < 2 else 0):
         piece = draft.pieces[i]
-        cos, sin = (abs(piece.sin), abs(piece.cos)) if axis else (abs(piece.cos), abs(piece.sin))
-        reach = cos * halves[piece.asset, 0] + sin * halves[piece.asset, 1]
-        if abs(bounds[face] - (piece.y if axis else piece.x)) - reach < _CARRIED:
+        extent = reach(piece.cos, piece.sin, halves[piece.asset, 0], halves[piece.asset, 1])[axis]
+        if abs(bounds[face] - (piece.y if axis else piece.x)) - extent < _CARRIED:
             piece.x, piece.y = piece.x + shift * (1 - axis), piece.y + shift * axis
     bounds[face] += shift
 

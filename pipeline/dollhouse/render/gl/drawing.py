@@ -10,14 +10,14 @@ from dollhouse.render.gl.device import device, shader
 from dollhouse.render.interface import Buffers
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.furnished import Scene
-from dollhouse.scene.room import FACES
+from dollhouse.scene.shell import shell_triangles
 
 
 def draw(scene: Scene, columns: int, rows: int) -> Buffers:
-    """Draw a scene's real meshes on a grid that spans the photo."""
-    walls = [scene.room.corners(face)[[[0, 1, 2], [0, 2, 3]]] for face in range(len(FACES))]
-    corners = np.concatenate(walls + [item.world_vertices()[item.mesh.faces] for item in scene.objects])
-    numbers = np.r_[np.arange(len(FACES)).repeat(2), np.arange(len(FACES), len(corners) - len(FACES))]
+    """See `Draw`."""
+    shell, faces = shell_triangles(scene.layout)
+    corners = np.concatenate([shell, *(item.world_vertices()[item.mesh.faces] for item in scene.objects)])
+    numbers = np.r_[faces, scene.layout.face_count + np.arange(len(corners) - len(shell))]
     projected = (corners.reshape(-1, 3) - scene.camera.position) @ scene.camera.projection(1, 1).T
     vertices = np.c_[projected, numbers.repeat(3)].astype(np.float32)
     image = device().run(lambda context: _rasterise(context, vertices, columns, rows))

@@ -9,7 +9,6 @@ from dollhouse.errors import DollhouseError
 from dollhouse.render import planes
 from dollhouse.render.cpu import empty_rooms
 from dollhouse.render.gl.device import device, shader
-from dollhouse.render.gl.drawing import draw
 from dollhouse.render.records import MOST_PIECES, Hypotheses, Proxies
 from dollhouse.render.stretch import TOUCHING
 from dollhouse.scene.arrays import Array
@@ -20,8 +19,6 @@ _SHARED = ("CLASSES", "DEPTH", "DEPTH_TOLERANCE", "EVIDENCE_PLANES", "PIECE_NORM
 
 class GlRenderer:
     """Scores on the coarse grid. It may be called from any thread."""
-
-    draw = staticmethod(draw)
 
     def __init__(self, proxies: Proxies, hypotheses: Hypotheses, hardware_only: bool = False) -> None:
         self._device = device()

@@ -1,0 +1,137 @@
+"""How large rooms are known to be, for many rows of results at once.
+
+A wall that the photo does not show stands at an assumed distance. All that is known is that it lies beyond the camera,
+beyond what the photo shows, and beyond the pieces that are in view.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dollhouse.scene.arrays import Array
+from dollhouse.scene.categories import CATEGORIES
+from dollhouse.scene.footprint import reach
+from dollhouse.scene.furnished import Scene
+from dollhouse.scene.layout import SIDES, outline_area
+from dollhouse.store.results import SCHEMA, outlines_in, scene_fields
+
+COLUMNS = ["width", "height", "camera", "room", "objects"]
+
+_ENDS = (*SIDES, "floor", "ceiling")  # the low and the high one along each axis
+_RIM = np.array([(u, v) for u in np.linspace(0, 1, 5) for v in np.linspace(0, 1, 5) if {u, v} & {0, 1}])
+_STANDING = 0.15  # metres from the floor within which a piece takes up floor
+_PAST_THE_END = 1e-9  # share of a wall's length, so that no ray slips through a corner
+
+
+def _numbers(lists: pa.Array, *shape: int) -> Array:
+    return pc.list_flatten(lists, recursive=True).to_numpy().reshape(-1, *shape)
+
+
+def _places(words: pa.Array, among: tuple[str, ...]) -> Array:
+    return pc.index_in(words, pa.array(among)).to_numpy()
+
+
+def _cross(a: Array, b: Array) -> Array:
+    return a[..., 0] * b[..., 1] - a[..., 1] * b[..., 0]
+
+
+@dataclass(frozen=True, eq=False)
+class Extents:
+    """Of `ok` rows. Arrays of pieces run through all rooms; `owner` gives each piece's room."""
+
+    rows: pa.RecordBatch
+
+    @classmethod
+    def of_scene(cls, scene: Scene) -> Self:
+        """With one row for each observation."""
+        rows = [scene_fields(replace(scene, observations=(view,))) for view in scene.observations]
+        return cls(pa.RecordBatch.from_pylist(rows, pa.schema(map(SCHEMA.field, COLUMNS))))
+
+    @cached_property
+    def owner(self) -> Array:
+        return pc.list_parent_indices(self.rows["objects"]).to_numpy()
+
+    @cached_property
+    def pieces(self) -> dict[str, Array]:
+        """`center`, `size`, `yaw`, `visible`, the index of the `category`, and the `reach` along the world's axes."""
+        objects = pc.list_flatten(self.rows["objects"])
+        arrays = {name: _numbers(objects.field(name), 3) for name in ("center", "size")}
+        arrays |= {name: objects.field(name).to_numpy() for name in ("yaw", "visible")}
+        half_width, half_depth, half_height = arrays["size"].T / 2
+        reach_x, reach_y = reach(np.cos(arrays["yaw"]), np.sin(arrays["yaw"]), half_width, half_depth)
+        arrays["reach"] = np.c_[reach_x, reach_y, half_height]
+        return arrays | {"category": _places(objects.field("category"), CATEGORIES)}
+
+    @cached_property
+    def _outlines(self) -> tuple[Array, Array]:
+        return outlines_in(self.rows["room"])
+
+    @property
+    def all_walls_seen(self) -> Array:
+        return np.asarray(self._outlines[1].all(axis=1))
+
+    @cached_property
+    def ends_seen(self) -> Array:
+        """(N, 2, 3) like `known`: whether the photo shows where the room ends."""
+        names, seen = self.rows["room"].field("seen"), np.zeros((len(self.rows), len(_ENDS)), bool)
+        seen[pc.list_parent_indices(names).to_numpy(), _places(pc.list_flatten(names), _ENDS)] = True
+        return seen.reshape(-1, 3, 2).swapaxes(1, 2)
+
+    @cached_property
+    def eye(self) -> Array:
+        return _numbers(self.rows["camera"].field("position"), 3)
+
+    def rays(self, places: Array) -> Array:
+        """(N, P, 3) world directions through (P, 2) places, given as shares of the picture's sides."""
+        camera, size = self.rows["camera"], np.c_[self.rows["width"].to_numpy(), self.rows["height"].to_numpy()]
+        offsets = places * size[:, None] - _numbers(camera.field("principal_point"), 1, 2)
+        local = np.insert(offsets / camera.field("focal_px").to_numpy()[:, None, None], 2, 1, axis=2)
+        return local @ _numbers(camera.field("rotation"), 3, 3)
+
+    @cached_property
+    def known(self) -> Array:
+        """(N, 2, 3) low and high corners of the bounds within which each room is known to fill its outline."""
+        bounds = np.stack([_numbers(self.rows["room"].field(name), 3) for name in ("min", "max")], axis=1)
+        rays, eye = self.rays(_RIM), self.eye[:, None]
+        points = np.concatenate([eye, eye + rays * self._ray_lengths(rays, bounds[:, 1, 2])[..., None]], axis=1)
+        low, high, shown = points.min(axis=1), points.max(axis=1), self.pieces["visible"] > 0
+        np.minimum.at(low, self.owner[shown], (self.pieces["center"] - self.pieces["reach"])[shown])
+        np.maximum.at(high, self.owner[shown], (self.pieces["center"] + self.pieces["reach"])[shown])
+        low[:, 2] = 0
+        reached = np.stack([low, high], axis=1).clip(bounds[:, :1], bounds[:, 1:])
+        return np.where(self.ends_seen, bounds, reached)
+
+    def _ray_lengths(self, rays: Array, heights: Array) -> Array:
+        """(N, P) multiples of the rays at which they meet a wall, the floor or the ceiling."""
+        starts = self._outlines[0][:, None] - self.eye[:, None, None, :2]
+        edges, level_rays = np.roll(starts, -1, axis=2) - starts, rays[:, :, None, :2]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            to_walls = _cross(starts, edges) / _cross(level_rays, edges)
+            along = _cross(starts, level_rays) / _cross(level_rays, edges)
+            to_level = np.abs((np.where(rays[..., 2] > 0, heights[:, None], 0) - self.eye[:, 2:]) / rays[..., 2])
+        met = (to_walls > 0) & (np.abs(along - 0.5) <= 0.5 + _PAST_THE_END)
+        return np.minimum(np.where(met, to_walls, np.inf).min(axis=2), to_level)
+
+    @cached_property
+    def area(self) -> Array:
+        """(N,) square metres of known floor. Clamping its corners cuts an outline of right angles exactly."""
+        return outline_area(self._outlines[0].clip(self.known[:, :1, :2], self.known[:, 1:, :2]))
+
+    @cached_property
+    def free_area(self) -> Array:
+        """(N,) that area, less the rectangles of the pieces that stand on it."""
+        center, size = self.pieces["center"], self.pieces["size"]
+        low, high = self.known[self.owner].swapaxes(0, 1)
+        on_known_floor = ((low < center) & (center < high))[:, :2].all(axis=1)
+        standing = on_known_floor & (center[:, 2] - size[:, 2] / 2 < _STANDING)
+        return (self.area - np.bincount(self.owner, standing * size[:, 0] * size[:, 1], len(self.rows))).clip(0)
+
+
+def known_bounds(scene: Scene) -> Array:
+    """(2, 3): `Extents.known` by all of a scene's observations together."""
+    known = Extents.of_scene(scene).known
+    return np.array([known[:, 0].min(axis=0), known[:, 1].max(axis=0)])

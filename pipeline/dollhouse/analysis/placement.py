@@ -1,0 +1,118 @@
+"""Choosing further pieces for a room, and a place for each (S 6.3)."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from dollhouse.analysis.doorways import in_doorway
+from dollhouse.analysis.places import CLEAR, HUNG_AT, STEP, PlaceFinder, Places
+from dollhouse.catalog.assets import Asset
+from dollhouse.catalog.catalog import Catalog
+from dollhouse.catalog.fitting import bounding_box
+from dollhouse.errors import UsageError
+from dollhouse.jit import kernel
+from dollhouse.render.records import piece_records
+from dollhouse.scene.arrays import Array, Vector, vector
+from dollhouse.scene.categories import CARRIERS, CATEGORIES, ROOM_TYPES
+from dollhouse.scene.collision import separation
+from dollhouse.scene.furnished import Placement, Scene
+
+_SIZES_TRIED = 4
+_PER_RANK = 0.9  # of its appeal is left to each further size
+_COMMON = 0.4  # a kind counts as common from this share of the commonest one's count
+_LEAST_NEED = 0.12  # the score below which a piece is not suggested unasked
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """A piece that the room lacks, at its likeliest place."""
+
+    category: str
+    asset: str
+    center: Vector
+    size: Vector
+    yaw: float
+    score: float
+    """From 0 to 1: how often such a room has one more."""
+    visible: float
+
+
+class Placer:
+    """Places pieces in one matched room."""
+
+    def __init__(self, scene: Scene, room_type: str, catalog: Catalog) -> None:
+        self._scene, self._catalog, self._finder = scene, catalog, PlaceFinder(scene, catalog)
+        self._usual = self._finder.habits.per_room[ROOM_TYPES.index(room_type)]
+
+    def choices(self, category: str) -> list[Asset]:
+        """A few pieces of the category's commonest kinds in such a room, from middling to small."""
+        numbered = enumerate(self._catalog.assets)
+        members = [(self._usual[i], a) for i, a in numbered if a.category == category and a.mount != "none"]
+        often = max((count for count, _ in members), default=0)
+        usual = sorted((a for count, a in members if count >= _COMMON * often), key=lambda asset: asset.mesh.size[0])
+        picks = [usual[len(usual) * step // (2 * _SIZES_TRIED - 2)] for step in range(_SIZES_TRIED) if usual]
+        return list(dict.fromkeys(picks))[::-1]
+
+    def place(self, assets: Iterable[Asset]) -> tuple[Placement, Places] | None:
+        """The best of those pieces at its best place, the earlier ones favoured; None if none has room."""
+        options = []
+        for rank, asset in enumerate(assets):
+            if len((places := self._finder.places(self._scene, asset)).pieces):
+                options.append((places.appeal.max() * _PER_RANK**rank, asset, places))
+        if not options:
+            return None
+        _, asset, places = max(options, key=lambda option: option[0])
+        _, *center, cos, sin = places.pieces[places.appeal.argmax()].tolist()
+        return asset.place(f"new_{asset.category}", vector(center), float(np.arctan2(sin, cos))), places
+
+    def put(self, asset: Asset, x: float, y: float, yaw: float) -> Placement:
+        """At those coordinates: hung, if it hangs; else on the top that is there, if it is small; else on the floor."""
+        if not self._scene.layout.contains((x, y)):
+            width, depth, _ = self._scene.layout.max
+            raise UsageError(f"({x:g}, {y:g}) is outside the room. Give x up to {width:.2f} and y up to {depth:.2f} m.")
+        base = HUNG_AT * (asset.mount == "wall")
+        for host in self._scene.objects if asset.mount in ("top", "none") else ():
+            local = np.abs(host.to_local(np.array([x, y, 0])))
+            if host.category in CARRIERS and (local <= np.add(host.size, 1e-3) / 2).all():
+                base = host.size[2] + CLEAR
+        return asset.place(f"new_{asset.category}", (x, y, base + asset.mesh.size[2] / 2), yaw)
+
+    def obstacles(self, item: Placement) -> list[str]:
+        """The names of the pieces whose boxes it meets, and "a wall" or "a doorway" if it is in one."""
+        layout, corners = self._scene.layout, item.world_vertices()
+        halves = np.array([other.size for other in (*self._scene.objects, item)], np.float32) / 2
+        gaps = _gaps(halves, piece_records([*self._scene.objects, item]))
+        names = [other.name for other, gap in zip(self._scene.objects, gaps, strict=True) if gap < -STEP / 2]
+        if not layout.contains(corners, margin=STEP / 2).all() or corners[:, 2].max() > layout.height + STEP / 2:
+            names.append("a wall")
+        if in_doorway(layout, np.array(item.center[:2]), np.array(item.reach[:2])):
+            names.append("a doorway")
+        return names
+
+    def suggestions(self, categories: Sequence[str] = ()) -> list[Suggestion]:
+        """The neediest first. Each is clear of the room's own pieces and of those before it."""
+        present = Counter(item.category for item in self._scene.objects)
+        kinds = {
+            asset.kind: (asset.category, count) for asset, count in zip(self._catalog.assets, self._usual, strict=True)
+        }
+        usual = {name: sum(count for own, count in kinds.values() if own == name) for name in CATEGORIES}
+        needs = {name: 1 - np.exp(min(present[name] - usual[name], 0)) for name in categories or CATEGORIES[:-1]}
+        found = []
+        for category in sorted(needs, key=lambda name: -needs[name]):
+            if (categories or needs[category] > _LEAST_NEED) and (placed := self.place(self.choices(category))):
+                item, places = placed
+                facts = item.asset, item.center, item.size, item.yaw, round(float(needs[category]), 2)
+                found.append(Suggestion(category, *facts, round(float(places.visible[places.appeal.argmax()]), 2)))
+                self._scene = replace(self._scene, objects=(*self._scene.objects, item))
+        return found
+
+
+@kernel
+def _gaps(halves: Array, pieces: Array) -> Array:
+    """From the last piece to each of the others."""
+    gaps = np.empty(len(pieces) - 1)
+    for i in range(len(gaps)):
+        gaps[i] = separation(bounding_box(halves, pieces[i]), bounding_box(halves, pieces[-1]))
+    return gaps

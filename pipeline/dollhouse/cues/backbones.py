@@ -1,0 +1,34 @@
+"""The pretrained vision transformers that the cue network can be built on."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Backbone:
+    """A DINOv2 on the model hub, with its weights named as transformers names them."""
+
+    name: str
+    revision: str
+    digest: str
+    """`file_digest` of that revision's weights, so that a run can be identified without them."""
+    width: int
+    blocks: int
+    attention_heads: int
+    tapped_blocks: tuple[int, ...]
+    """Those whose tokens the head reads."""
+    patch: int = 14
+    """Pixels along a patch's side."""
+
+
+SMALL = Backbone(
+    name="facebook/dinov2-small",
+    revision="ed25f3a31f01632728cabb09d1542f84ab7b0056",
+    digest="ae1e99fcefd534ed978c",
+    width=384,
+    blocks=12,
+    attention_heads=6,
+    tapped_blocks=(2, 5, 8, 11),
+)
+
+BACKBONES = {backbone.name: backbone for backbone in (SMALL,)}
+"""A trained file names one of these in its metadata. One that names none was trained on `SMALL`."""

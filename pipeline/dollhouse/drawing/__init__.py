@@ -1,1 +1,0 @@
-"""Pictures, plans, models and pages of matched rooms."""

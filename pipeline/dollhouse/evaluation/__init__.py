@@ -1,0 +1,1 @@
+"""Labelled photos, and measuring results against them."""

@@ -1,0 +1,1 @@
+"""A room as files that other programs open: glTF, plans, overlays, maps and COCO."""

@@ -1,0 +1,66 @@
+"""A scene's pieces as COCO annotations."""
+
+import itertools
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+import cv2
+import numpy as np
+import pyarrow as pa
+from pycocotools import mask as rle
+
+from dollhouse.io.files import Folder
+from dollhouse.render.cpu import draw
+from dollhouse.scene.arrays import Array
+from dollhouse.scene.categories import CATEGORIES
+from dollhouse.scene.furnished import Scene
+
+COCO_FILE = "annotations.json"
+
+_CATEGORIES = [{"id": number, "name": name, "supercategory": "furniture"} for number, name in enumerate(CATEGORIES, 1)]
+
+_MOST_PIXELS = 4_000_000  # masks of larger photos are drawn at this size, and enlarged
+
+
+@contextmanager
+def coco_file(folder: Folder, photos: pa.Table) -> Iterator[Callable[[str], object]]:
+    """Write `annotations.json` as it comes: the photos, numbered from 1, then each annotation given to the callback."""
+    header = {"info": {"description": "Furniture fitted by Dollhouse: model-labelled"}, "categories": _CATEGORIES}
+    with folder.writing(COCO_FILE) as file:
+        file.write(f'{json.dumps(header)[:-1]}, "licenses": [], "images": ['.encode())
+        for number, row in enumerate((row for batch in photos.to_batches() for row in batch.to_pylist()), 1):
+            image = {"id": number, "file_name": row["path"], "photo": row["id"]}
+            image |= {key: row[key] for key in ("width", "height", "confidence")}
+            file.write(f"{',' * (number > 1)}\n{json.dumps(image | {'folder': row['folder']})}".encode())
+        file.write(b'\n], "annotations": [')
+        commas = itertools.chain([""], itertools.repeat(","))
+        yield lambda annotation: file.write(f"{next(commas)}\n{annotation}".encode())
+        file.write(b"\n]}\n")
+
+
+def annotations(scene: Scene) -> list[dict[str, Any]]:
+    """Without ids, for the pieces that the photo shows. `amodal_` fields include what other pieces hide."""
+    size = int(scene.camera.width), int(scene.camera.height)
+    columns, rows = np.ceil(np.multiply(size, min(1, np.sqrt(_MOST_PIXELS / np.prod(size))))).astype(int).tolist()
+    pieces, found = draw(scene, columns, rows).pieces, []
+    for number, item in enumerate(scene.objects):
+        if item.visible > 0 and (shown := pieces == number).any():
+            whole = shown | draw(replace(scene, objects=(item,)), columns, rows).furnished
+            found.append(
+                {"category_id": CATEGORIES.index(item.category) + 1, "iscrowd": 0}
+                | _fields(shown, size)
+                | {f"amodal_{key}": value for key, value in _fields(whole, size).items()}
+                | {"name": item.name, "asset": item.asset, "product_id": item.product.product_id}
+                | {"credit": item.product.credit, "visible": item.visible}
+            )
+    return found
+
+
+def _fields(mask: Array, size: tuple[int, int]) -> dict[str, Any]:
+    by_columns = cv2.resize(cv2.transpose(mask.view(np.uint8)), size[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    packed = rle.encode(by_columns.T)
+    segmentation = {"size": packed["size"], "counts": packed["counts"].decode()}
+    return {"segmentation": segmentation, "bbox": rle.toBbox(packed).tolist(), "area": int(rle.area(packed))}

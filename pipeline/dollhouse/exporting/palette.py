@@ -1,0 +1,28 @@
+"""One colour per category, the same in overlays, plans and pages."""
+
+from dollhouse.scene.categories import CATEGORIES
+
+_FAMILIES = {
+    "#3b82f6": ("bed",),
+    "#ef4444": ("sofa",),
+    "#f59e0b": ("chair", "armchair", "stool"),
+    "#22c55e": ("table", "coffee_table", "side_table", "desk"),
+    "#ec4899": ("nightstand",),
+    "#a855f7": ("dresser", "wardrobe", "cabinet", "tv_stand"),
+    "#14b8a6": ("shelf", "counter"),
+    "#06b6d4": ("refrigerator", "toilet", "sink", "bathtub"),
+    "#eab308": ("lamp",),
+    "#64748b": ("tv", "other"),
+}
+COLOR_OF = {
+    category: next(code for code, members in _FAMILIES.items() if category in members) for category in CATEGORIES
+}
+
+SHELL_COLORS = {
+    "wall": (232, 228, 220),
+    "floor": (196, 170, 136),
+    "ceiling": (245, 245, 245),
+    "door": (176, 140, 104),
+    "window": (196, 222, 240),
+}
+"""sRGB, for the room itself in a 3D model."""

@@ -1,1 +1,0 @@
-"""Training the shipped models, and measuring results against the truth."""

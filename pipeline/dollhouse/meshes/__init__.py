@@ -1,0 +1,1 @@
+"""Reading 3D files into parts with materials."""

@@ -1,0 +1,137 @@
+"""`RUN/index/`: a few flat columns per photo in a few files, so that a million rooms can be searched in a moment.
+
+It follows from the results alone. A part is named by the state of its shards, so a stale one is never read.
+"""
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dollhouse.analysis.extents import COLUMNS, Extents
+from dollhouse.io.files import short_hash
+from dollhouse.io.listing import files_below
+from dollhouse.io.packing import pack_table, unpack_table
+from dollhouse.retrieval.similarity import ITEM, SITE, described
+from dollhouse.scene.arrays import Array
+from dollhouse.scene.categories import CATEGORIES
+from dollhouse.store.run import Run
+
+_VERSION = 3  # to be raised with any change to the columns, or to SITE or ITEM
+_SHARDS_PER_PART, _SHARDS_AT_ONCE = 256, 32
+_COPIED = ["id", "path", "name", "status", "reason", "room_type", "confidence", "duplicate_of"]
+
+Mapper = Callable[[Callable[[Any], bytes], list[Any]], Iterable[tuple[Any, bytes]]]
+
+
+class _Part(NamedTuple):
+    name: str
+    shards: list[int]
+
+
+def _in_this_process(make: Callable[[_Part], bytes], parts: list[_Part]) -> Iterator[tuple[_Part, bytes]]:
+    return ((part, make(part)) for part in parts)
+
+
+class Index:
+    """Beside the copied and the carried columns: `shard`, the known `short` and `long` side, `area`, `free_area`,
+    whether all walls are `measured`, a count per category, and the arrangement as `site` and `items`.
+
+    Rows without a room have zeros there.
+    """
+
+    def __init__(self, run: Run, mapper: Mapper = _in_this_process) -> None:
+        self._folder, self._unsaved = run.folder / "index", dict[str, bytes]()
+        listing = files_below(f"{run.folder}/results", (".parquet",)) if (run.folder / "results").exists() else ()
+        stamps = [(int(location.rpartition("/")[2].partition(".")[0]), stamp) for location, stamp in listing]
+        groups = [list(group) for _, group in itertools.groupby(stamps, lambda pair: pair[0] // _SHARDS_PER_PART)]
+        parts = [
+            _Part(f"{short_hash(repr((_VERSION, run.header.carried, g)).encode())}.parquet", [s for s, _ in g])
+            for g in groups or [[(0, "")]]
+        ]
+        self.parts, stored = [part.name for part in parts], set(self._folder.names())
+        for part, content in mapper(partial(_made, run.folder.location), [p for p in parts if p.name not in stored]):
+            try:
+                run.folder.write(f"index/{part.name}", content)
+            except OSError:  # a run that may only be read can still be searched
+                self._unsaved[part.name] = content
+        with suppress(OSError):
+            for name in stored - set(self.parts):
+                self._folder.remove(name)
+
+    def read(self, part: str, columns: list[str]) -> pa.Table:
+        return unpack_table(self._unsaved.get(part) or self._folder.require(part), columns)
+
+    def tables(self, columns: list[str]) -> Iterator[pa.Table]:
+        return (self.read(part, columns) for part in self.parts)
+
+    def table(self, columns: list[str]) -> pa.Table:
+        return pa.concat_tables(self.tables(columns))
+
+
+def count_column(category: str) -> str:
+    return f"count {category}"
+
+
+def carried_column(name: str) -> str:
+    return f"carried {name}"
+
+
+def records_in(column: pa.ChunkedArray, dtype: np.dtype[Any]) -> Array:
+    """What `_packed` made a column of."""
+    values = column.combine_chunks()
+    size = np.frombuffer(values.buffers()[1], np.int32)[len(values)] if len(values) else 0
+    return np.frombuffer(values.buffers()[2] or b"", np.uint8, size).view(dtype)
+
+
+def _packed(records: Array, counts: Array) -> pa.Array:
+    starts = (np.r_[0, counts.cumsum()] * records.itemsize).astype(np.int32)
+    return pa.Array.from_buffers(
+        pa.binary(), len(counts), [None, pa.py_buffer(starts), pa.py_buffer(records.tobytes())]
+    )
+
+
+def _made(location: str, part: _Part) -> bytes:
+    run = Run.open(location)
+    batches = [part.shards[first : first + _SHARDS_AT_ONCE] for first in range(0, len(part.shards), _SHARDS_AT_ONCE)]
+    return pack_table(pa.concat_tables(_rows(run, shards) for shards in batches))
+
+
+def _rows(run: Run, shards: list[int]) -> pa.Table:
+    carried = run.header.carried_names
+    tables = [run.results(shard, [*_COPIED, *COLUMNS, *carried.values()]) for shard in shards]
+    rows = pa.concat_tables(tables)
+    ok = pc.equal(rows["status"], "ok").to_numpy()
+    fitted = rows.select(COLUMNS).filter(ok)
+    extents = Extents(
+        pa.RecordBatch.from_arrays([column.combine_chunks() for column in fitted.columns], schema=fitted.schema)
+    )
+
+    def spread(values: Array, dtype: Any = None) -> Array:
+        every = np.zeros((len(rows), *values.shape[1:]), dtype or values.dtype)
+        every[ok] = values
+        return every
+
+    counts = np.zeros((len(fitted), len(CATEGORIES)), np.uint8)
+    np.add.at(counts, (extents.owner, extents.pieces["category"]), 1)
+    sites, items = described(extents)
+    sides = spread(np.sort(np.ptp(extents.known, axis=1)[:, :2]), np.float32)
+    return pa.table(
+        {name: rows[name] for name in _COPIED}
+        | {carried_column(name): rows[column] for name, column in carried.items()}
+        | {
+            "shard": np.repeat(shards, list(map(len, tables))).astype(np.int32),
+            "short": sides[:, 0],
+            "long": sides[:, 1],
+        }
+        | {"free_area": spread(extents.free_area, np.float32), "measured": spread(extents.all_walls_seen)}
+        | {"area": spread(extents.area, np.float32)}
+        | dict(zip(map(count_column, CATEGORIES), spread(counts).T, strict=True))
+        | {"site": _packed(spread(sites, SITE), np.ones(len(rows), int))}
+        | {"items": _packed(items.view(ITEM), spread(sites["count"]))}
+    )

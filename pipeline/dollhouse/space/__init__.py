@@ -1,1 +1,0 @@
-"""What a matched room is good for: measuring, finding, sitting and furnishing."""

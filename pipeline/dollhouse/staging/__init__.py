@@ -1,0 +1,1 @@
+"""Drawing into a photo what is not there: a piece with its shadows, or a person."""

@@ -1,0 +1,1 @@
+"""Rendered rooms, whose truth is known."""
