@@ -129,10 +129,8 @@ def test_the_line_features_can_still_be_trained_and_weighed(labelled, matcher, m
     cues = matcher.cues(truth.photo)
     assert gather(cues, truth, models, BUFFER_FEATURES).fine.shape[1] == len(TABLE_FEATURES) + len(BUFFER_FEATURES)
     weighed = models.ranker.model_copy(update={"fine": models.ranker.fine | {"chamfer_5": 1.0}})
-    plain, with_chamfer = (
-        match_photo(cues, chosen, MatchSettings(layout_only=True))
-        for chosen in (models, replace(models, ranker=weighed))
-    )
+    settings = MatchSettings(layout_only=True)
+    plain, with_chamfer = (match_photo(cues, m, settings) for m in (models, replace(models, ranker=weighed)))
     assert -2 < with_chamfer.score - plain.score < -0.1
 
 

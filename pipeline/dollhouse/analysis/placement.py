@@ -72,7 +72,7 @@ class Placer:
         if not self._scene.layout.contains((x, y)):
             width, depth, _ = self._scene.layout.max
             raise UsageError(f"({x:g}, {y:g}) is outside the room. Give x up to {width:.2f} and y up to {depth:.2f} m.")
-        base = HUNG_AT * (asset.mount == "wall")
+        base = HUNG_AT if asset.mount == "wall" else 0.0
         for host in self._scene.objects if asset.mount in ("top", "none") else ():
             local = np.abs(host.to_local(np.array([x, y, 0])))
             if host.category in CARRIERS and (local <= np.add(host.size, 1e-3) / 2).all():

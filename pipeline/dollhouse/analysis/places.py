@@ -118,7 +118,8 @@ def _grid(layout: Layout, asset: Asset, yaw: float) -> Array:
         along, ahead = wall.local(centers)
         reach_along, reach_ahead = reach(np.cos(yaw - wall.yaw), np.sin(yaw - wall.yaw), width / 2, depth / 2)
         free &= (np.abs(ahead) >= reach_ahead) | (np.abs(along - wall.length / 2) >= wall.length / 2 + reach_along)
-    return _records(centers[free, 0], centers[free, 1], height / 2 + HUNG_AT * (asset.mount == "wall"), yaw)
+    underside = HUNG_AT if asset.mount == "wall" else 0.0
+    return _records(centers[free, 0], centers[free, 1], underside + height / 2, yaw)
 
 
 def _backed(scene: Scene, trials: Array, halves: Array) -> Array:

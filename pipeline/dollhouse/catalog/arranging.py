@@ -60,7 +60,7 @@ def _furnish(recipe: RoomType, size: Array, drawer: GroupDrawer, rng: np.random.
                 blocked = _meet(outlines, np.r_[taken, walkways]) or _meet(walkway, taken)
                 if inside and (walkway[:, 0] >= 0).all() and not blocked and len(pieces + group) <= MOST_PIECES:
                     first, anchor = len(pieces), anchor_of(outlines, size)
-                    pieces += [(p.asset, p.parent + first * (p.parent >= 0), first, *p[2:], *anchor) for p in group]
+                    pieces += [_in_room(pose, first, anchor) for pose in group]
                     taken, walkways = np.r_[taken, outlines], np.r_[walkways, walkway]
                     break
         if not pieces:
@@ -85,6 +85,12 @@ def _stand(
         along = rng.choice((0.005, 0.995))
     x = low[0] + along * (high[0] - low[0])
     return [pose.moved(x, back, 0).moved(size[0] / 2, size[1] / 2, wall * np.pi / 2) for pose in group]
+
+
+def _in_room(pose: Pose, first: int, anchor: Array) -> tuple[float, ...]:
+    """The ROOM_PIECE fields of a piece whose group starts at the room's piece `first`."""
+    parent = pose.parent + first if pose.parent >= 0 else -1
+    return pose.asset, parent, first, pose.x, pose.y, pose.z, pose.yaw, *anchor
 
 
 def outlines_of(group: Sequence[Pose], halves: Array) -> Array:

@@ -54,7 +54,8 @@ class GroupDrawer:
         self._rng = rng
         self._named: dict[str, list[int]] = {}
         for index, asset in enumerate(assets):
-            for name in {asset.kind, *[asset.category] * (asset.mount == "floor")} if asset.mount != "none" else ():
+            names = {"floor": {asset.kind, asset.category}, "none": set()}.get(asset.mount, {asset.kind})
+            for name in names:
                 self._named.setdefault(name, []).append(index)
         for kind, (category, mount) in families().items():  # where a family has no member, its category serves
             if like := [i for i, asset in enumerate(assets) if (asset.category, asset.mount) == (category, mount)]:
@@ -71,8 +72,8 @@ class GroupDrawer:
         return group
 
     def _pick(self, rule: Rule) -> int:
-        lots = [lot for lot in map(self._named.get, rule.of) if lot]
-        options = lots[self._rng.integers(len(lots))]
+        stocked = [members for members in map(self._named.get, rule.of) if members]
+        options = stocked[self._rng.integers(len(stocked))]
         return options[self._rng.integers(len(options))]
 
     def _accompany(self, group: list[Pose], parent: int, rule: Rule) -> None:
@@ -102,7 +103,7 @@ class GroupDrawer:
             case "left" | "right":
                 yield (host_x + hx + gap) * (1 if rule.where == "right" else -1), host_y - hy, hz, 0.0
             case "front" | "opposite":
-                yield 0.0, -host_y - hy - gap, hz, np.pi * (rule.where == "opposite")
+                yield 0.0, -host_y - hy - gap, hz, np.pi if rule.where == "opposite" else 0.0
             case "flank":
                 yield side * (host_x + hy * self._rng.uniform(0, 1)), -host_y - hx - gap, hz, -side * np.pi / 2
             case "on" if hx <= host_x and hy <= host_y:
@@ -114,7 +115,7 @@ class GroupDrawer:
                 for side in (-1, 1):
                     for seat in range(seats):
                         x = (seat - (seats - 1) / 2) * _ELBOW_ROOM
-                        yield x, side * (host_y + hy + gap), hz, np.pi * (side < 0)
+                        yield x, side * (host_y + hy + gap), hz, np.pi if side < 0 else 0.0
                     if self._rng.random() < 0.6:
                         yield side * (host_x + hy + gap), 0.0, hz, -side * np.pi / 2
 

@@ -136,8 +136,10 @@ def insert(
     """
     done = dollhouse.insert(**locals())
     echo(f"Wrote {out}: {done.asset} at x {done.center[0]:.2f}, y {done.center[1]:.2f}, yaw {done.yaw:.2f}")
-    for note in (*done.notes, *[f"Credit: {done.credit}"] * bool(done.credit)):
+    for note in done.notes:
         echo(note)
+    if done.credit:
+        echo(f"Credit: {done.credit}")
 
 
 @app.command()

@@ -25,7 +25,8 @@ def write_ordered(catalog: Catalog, folder: Folder, pool: Pool, progress: Progre
     views = min(_VIEWS, max(4 * _VIEWS_PER_TASK, catalog.hypothesis_count))
     tasks = [range(first, first + _VIEWS_PER_TASK) for first in range(0, views, _VIEWS_PER_TASK)]
     score, blocks = partial(rendered_gains, ModelSource(staged.location)), []
-    for _, block in pool.map(score, tasks, ordered=True, few=len(tasks) * (catalog.hypothesis_count < _FEW_HYPOTHESES)):
+    few = len(tasks) if catalog.hypothesis_count < _FEW_HYPOTHESES else 0
+    for _, block in pool.map(score, tasks, ordered=True, few=few):
         blocks.append(block)
         progress(len(blocks), len(tasks))
     fit_ordering(np.concatenate(blocks), None).save(folder, catalog)

@@ -14,6 +14,7 @@ from dollhouse.evaluation.streets import read_streets
 from dollhouse.io.files import Folder
 from dollhouse.io.listing import files_below
 from dollhouse.outdoor.classes import FRONT, NAMES
+from dollhouse.scene.arrays import size_of
 from dollhouse.training.outdoor_training import example_of
 
 
@@ -31,7 +32,7 @@ def evaluate_popups(folder: Folder, truth: Path) -> dict[str, float]:
         model, labels = models[street.photo.stem], street.labels()
         if (labels == FRONT).any():
             derived = cv2.resize(
-                example_of(0, street, extractor).truth, labels.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT
+                example_of(0, street, extractor).truth, size_of(labels), interpolation=cv2.INTER_NEAREST_EXACT
             )
             labels = np.where((labels == FRONT) & (np.abs(derived - np.int16(FRONT)) == 1), derived, labels)
         counts += measures.confusion(labels, measures.read_map(model, "labels.png"))

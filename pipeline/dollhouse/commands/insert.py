@@ -70,7 +70,8 @@ def insert(
         item, notes = _placed(placer, choices, at)
         picture, share = inserted(pixels, room.scene, item)
     folder.write_alone(name, encode(picture, suffix, quality=97))
-    notes += ("The photo does not show that place, so the piece is not seen.",) * (share == 0)
+    if share == 0:
+        notes += ("The photo does not show that place, so the piece is not seen.",)
     return Insertion(item.asset, item.center, item.size, item.yaw, item.product.credit, notes)
 
 

@@ -76,10 +76,10 @@ def _sample(rooms: pa.Table) -> pa.Table:
     if len(rooms) <= 3 * _EACH:
         return rooms.take(order)
     middle, rng = order[_EACH:-_EACH], np.random.default_rng(0)
-    lots = np.arange(len(rooms))
+    group_of = np.arange(len(rooms))
     if "group" in rooms.column_names:
-        lots = rooms["group"].combine_chunks().dictionary_encode(null_encoding="encode").indices.to_numpy()
-    drawn = np.argsort(rng.random(len(rooms))[lots[middle]], kind="stable")[:_EACH]
+        group_of = rooms["group"].combine_chunks().dictionary_encode(null_encoding="encode").indices.to_numpy()
+    drawn = np.argsort(rng.random(len(rooms))[group_of[middle]], kind="stable")[:_EACH]
     return rooms.take(np.r_[order[:_EACH], middle[np.sort(drawn)], order[-_EACH:]])
 
 
@@ -87,7 +87,9 @@ def _cards(run: Run, shown: pa.Table, pool: Pool) -> list[Row]:
     entries = entries_by_id(run, shown)
     shards = shown.group_by("shard").aggregate([("id", "list")]).sort_by("shard").to_pylist()
     tasks = [(shard["shard"], [entries[name][1] for name in shard["id_list"]]) for shard in shards]
-    written = pool.map(partial(write_cards, run.folder.location), tasks, few=len(tasks) * (len(shown) < _FEW_ROOMS))
+    written = pool.map(
+        partial(write_cards, run.folder.location), tasks, few=len(tasks) if len(shown) < _FEW_ROOMS else 0
+    )
     cards = {card["id"]: card for _, batch in written for card in batch}
     firsts = first_copies(run, shown)
     copies = np.bincount(firsts, minlength=len(shown)) - 1

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from dollhouse.scene.arrays import Array
+from dollhouse.scene.arrays import Array, size_of
 
 MOST_LINES = 320
 
@@ -19,7 +19,7 @@ def detect_lines(pixels: Array) -> Array:
     # Wall corners are faint, so gradients count from half of LSD's usual strength.
     found = cv2.createLineSegmentDetector(cv2.LSD_REFINE_STD, scale=scale, quant=1.0).detect(grey)[0]
     ends = np.empty((0, 2, 2)) if found is None else found.reshape(-1, 2, 2) + 0.5
-    size, span = np.array(grey.shape[::-1]), np.sqrt(grey.size)
+    size, span = np.array(size_of(grey)), np.sqrt(grey.size)
     lengths = np.linalg.norm(ends[:, 0] - ends[:, 1], axis=1)
     on_edge = (np.minimum(ends, size - ends) < _MARGIN * span).all(axis=1).any(axis=1)
     (kept,) = np.nonzero((lengths > _SHORTEST * span) & ~on_edge)

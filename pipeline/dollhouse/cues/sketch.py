@@ -6,7 +6,7 @@ Places that look alike are grouped, and a long thin group is a line even where t
 import cv2
 import numpy as np
 
-from dollhouse.scene.arrays import Array
+from dollhouse.scene.arrays import Array, size_of
 
 _STEP, _PATCH = 3, 3.0  # pixels between descriptors, and their SIFT size
 _WORDS = 48
@@ -31,9 +31,9 @@ def self_similar_lines(pixels: Array) -> Array:
             places = np.c_[columns[groups == group], rows[groups == group]] + 0.5
             variances, directions = np.linalg.eigh(np.cov(places.T))
             width, length = np.sqrt(12 * variances.clip(0) + _STEP**2)
-            inside = (np.minimum(places.mean(axis=0), grey.shape[::-1] - places.mean(axis=0)) > 4 * _STEP).all()
+            inside = (np.minimum(places.mean(axis=0), np.array(size_of(grey)) - places.mean(axis=0)) > 4 * _STEP).all()
             if inside and length > max(_SHORTEST * np.sqrt(grey.size), _THINNEST * width):
                 lines.append(places.mean(axis=0) + np.outer((-0.5, 0.5), directions[:, 1]) * length)
     ends = np.reshape(sorted(lines, key=lambda line: -np.linalg.norm(line[1] - line[0]))[:_MOST], (-1, 2, 2))
-    ends = ends / grey.shape[::-1]
+    ends = ends / size_of(grey)
     return ends[((ends >= 0) & (ends <= 1)).all(axis=(1, 2))].reshape(-1, 4)

@@ -9,7 +9,7 @@ import numpy as np
 from dollhouse.cues.cues import Cues
 from dollhouse.cues.grid import COLUMNS, ROWS
 from dollhouse.errors import UsageError
-from dollhouse.scene.arrays import Array
+from dollhouse.scene.arrays import Array, size_of
 from dollhouse.scene.categories import Surface
 
 _SUPPLIED_ERROR = 0.15  # what is assumed of supplied normals
@@ -86,7 +86,7 @@ def _check_normals(cues: Cues, blend: Array, share: Array) -> None:
 
 def _pooled(cues: Cues, plane: Array) -> Array:
     """Each cell's mean of a map that spans the whole photo."""
-    per_pixel = np.tile(np.divide(plane.shape[::-1], cues.photo_size), 2)
+    per_pixel = np.tile(np.divide(size_of(plane), cues.photo_size), 2)
     left, top, right, bottom = np.round(cues.record["content"] * per_pixel).astype(int)
     return cv2.resize(plane[top:bottom, left:right].astype("f4"), (COLUMNS, ROWS), interpolation=cv2.INTER_AREA)
 

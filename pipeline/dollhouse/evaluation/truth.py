@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from dollhouse.errors import UsageError
-from dollhouse.scene.arrays import Array
+from dollhouse.scene.arrays import Array, size_of
 from dollhouse.scene.camera import Camera
 from dollhouse.scene.categories import ROOM_TYPES, Surface
 from dollhouse.viewpoint.axes import axes_from_normals, canonical
@@ -148,7 +148,7 @@ class Truth:
 
 
 def _resampled(image: Array, like: Array) -> Array:
-    return cv2.resize(image, like.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    return cv2.resize(image, size_of(like), interpolation=cv2.INTER_NEAREST_EXACT)
 
 
 def read_truth(folder: Path) -> list[Truth]:

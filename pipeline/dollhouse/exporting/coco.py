@@ -34,7 +34,8 @@ def coco_file(folder: Folder, photos: pa.Table) -> Iterator[Callable[[str], obje
         for number, row in enumerate((row for batch in photos.to_batches() for row in batch.to_pylist()), 1):
             image = {"id": number, "file_name": row["path"], "photo": row["id"]}
             image |= {key: row[key] for key in ("width", "height", "confidence")}
-            file.write(f"{',' * (number > 1)}\n{json.dumps(image | {'folder': row['folder']})}".encode())
+            comma = "," if number > 1 else ""
+            file.write(f"{comma}\n{json.dumps(image | {'folder': row['folder']})}".encode())
         file.write(b'\n], "annotations": [')
         commas = itertools.chain([""], itertools.repeat(","))
         yield lambda annotation: file.write(f"{next(commas)}\n{annotation}".encode())

@@ -108,7 +108,9 @@ def _top(values: Array, count: int) -> Array:
     """Indices of the largest values, in falling order; ties go to the lower index. Most values cost one comparison."""
     count = min(count, len(values))
     best, filled, floor = np.empty(count, np.int64), 0, -np.inf
-    for index in range(len(values) * (count > 0)):
+    if count == 0:
+        return best
+    for index in range(len(values)):
         if values[index] > floor or filled < count:
             filled = min(filled + 1, count)
             place = filled - 1

@@ -85,19 +85,21 @@ def to_model(parts: Sequence[Part]) -> bytes:
 def by_material(parts: Sequence[Part]) -> list[trimesh.Trimesh]:
     """Y-up meshes."""
     plain, white = painted("plain"), painted("coloured", (1, 1, 1))
-    lots: dict[tuple[int, ...], list[Part]] = {}
+    groups: dict[tuple[int, ...], list[Part]] = {}
     for part in parts:
         has = (getattr(part, name) is None for name in ("normals", "uv", "colors"))
-        lots.setdefault((id(part.material), *has), []).append(part)
-    return [_joined(lot, lot[0].material or (plain if lot[0].colors is None else white)) for lot in lots.values()]
+        groups.setdefault((id(part.material), *has), []).append(part)
+    return [
+        _joined(group, group[0].material or (plain if group[0].colors is None else white)) for group in groups.values()
+    ]
 
 
-def _joined(lot: list[Part], material: Any) -> trimesh.Trimesh:
+def _joined(group: list[Part], material: Any) -> trimesh.Trimesh:
     def every(name: str) -> Array | None:
-        return None if getattr(lot[0], name) is None else np.concatenate([getattr(part, name) for part in lot])
+        return None if getattr(group[0], name) is None else np.concatenate([getattr(part, name) for part in group])
 
     _shrink_textures(material)
-    vertices, faces = trimesh.util.append_faces([part.vertices for part in lot], [part.faces for part in lot])
+    vertices, faces = trimesh.util.append_faces([part.vertices for part in group], [part.faces for part in group])
     uv, normals, colors = every("uv"), every("normals"), every("colors")
     if any(getattr(material, f"{role}Texture") for role in _TEXTURES):
         uv = np.zeros((len(vertices), 2)) if uv is None else np.nan_to_num(uv[:, :2])

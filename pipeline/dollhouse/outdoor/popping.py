@@ -10,7 +10,7 @@ from dollhouse.outdoor.classifier import Classifier
 from dollhouse.outdoor.ground import stand_camera
 from dollhouse.outdoor.panels import FARTHEST, Panel, stand_panels
 from dollhouse.outdoor.view import View
-from dollhouse.scene.arrays import Array
+from dollhouse.scene.arrays import Array, size_of
 from dollhouse.scene.camera import Camera
 
 
@@ -26,7 +26,7 @@ class Popup:
 
     @cached_property
     def rays(self) -> Array:
-        return np.moveaxis(self.camera.rays(*self.classes.shape[::-1]), 0, 2)
+        return np.moveaxis(self.camera.rays(*size_of(self.classes)), 0, 2)
 
     def sheets(self) -> list[tuple[Array, Array]]:
         """The ground and each panel: its mask, and the vector whose dot product with a ray is the inverse depth."""

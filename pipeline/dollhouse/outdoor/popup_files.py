@@ -56,7 +56,7 @@ def _overlay(popup: Popup, pixels: Array) -> Array:
     """The classes in colour, each plane's outline in white, and its ground line in red (K figure 4.7)."""
     size, camera = size_of(pixels), popup.camera
     picture = cv2.addWeighted(pixels, 0.55, cv2.resize(_COLORS[popup.classes], size), 0.45, 0)
-    pen, scale = max(size[0] // 700, 1), np.divide(size, popup.classes.shape[::-1])
+    pen, scale = max(size[0] // 700, 1), np.divide(size, size_of(popup.classes))
     for panel in popup.panels:
         rings = cv2.findContours(panel.mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
         cv2.polylines(picture, [((ring + 0.5) * scale).astype(np.int32) for ring in rings], True, (255, 255, 255), pen)
@@ -91,7 +91,7 @@ def _triangles(mask: Array) -> Array:
 
 def _model(popup: Popup, pixels: Array) -> bytes:
     """The photo lies on the sheets unlit, since it holds its own light. Hidden ground gets the ground's colour."""
-    camera, grid, model = popup.camera, popup.classes.shape[::-1], trimesh.Scene()
+    camera, grid, model = popup.camera, size_of(popup.classes), trimesh.Scene()
     picture = Image.fromarray(pixels)
     picture.format, picture.info = "JPEG", {"shrunk": True}
     material = painted("photo", picture=picture)

@@ -50,7 +50,7 @@ def stereo_depth(left: Photo, right: Photo, rigs: Sequence[Rig]) -> Depth:
         sizes = f"{left.width} x {left.height} and {right.width} x {right.height}"
         raise BadPairError(f"The left and the right photo differ in size: {sizes}. Give both as they were taken.")
     greys = [cv2.cvtColor(photo.pixels, cv2.COLOR_RGB2GRAY) for photo in (left, right)]
-    points, size = _matches(*greys), greys[0].shape[::-1]
+    points, size = _matches(*greys), size_of(greys[0])
     options: list[tuple[tuple[_View, _View], Rig | None]]
     options = [(_calibrated(rig, left), rig) for rig in rigs] or [(_aligned(*points), None)]
     views, rig = min(options, key=lambda option: np.median(np.abs(_shifts(option[0], points)[:, 1])))

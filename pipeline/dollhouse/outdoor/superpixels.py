@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from skimage.segmentation import felzenszwalb
 
-from dollhouse.scene.arrays import Array
+from dollhouse.scene.arrays import Array, size_of
 
 _SCALE, _SMOOTHING, _SMALLEST = 30, 0.6, 24
 _TILE = 28  # pixels: larger superpixels are cut, since they leak across faint borders
@@ -37,5 +37,5 @@ class Superpixels:
     def means(self, maps: Array) -> Array:
         """(superpixels, channels) from (rows, columns, channels) maps that span the picture, at any resolution."""
         if maps.shape[:2] != self.labels.shape:
-            maps = cv2.resize(maps.astype(np.float32), self.labels.shape[::-1])
+            maps = cv2.resize(maps.astype(np.float32), size_of(self.labels))
         return self._averaging @ maps.reshape(self.labels.size, -1)

@@ -81,7 +81,7 @@ def _shaded(pixels: Array, change: Array) -> Array:
 
 def _window(covered: Array, pixels: Array) -> _Window | None:
     left, top, wide, high = cv2.boundingRect((covered > 0).view(np.uint8))
-    corners = np.array([(left - 2, top - 2), (left + wide + 2, top + high + 2)]) / covered.shape[::-1]
+    corners = np.array([(left - 2, top - 2), (left + wide + 2, top + high + 2)]) / size_of(covered)
     (left, top), (right, bottom) = (corners.clip(0, 1) * size_of(pixels)).round().astype(int).tolist()
     return (left, top, right, bottom) if wide else None
 

@@ -26,7 +26,11 @@ _BALL = np.array(
         for b in np.linspace(-1.4, 1.4, 6)
     ]
 )
-_SEATS = {"sofa": 3, "armchair": 3, "chair": 3, "bed": 2, "stool": 2}
+_SEATS = {"sofa": 3, "armchair": 3, "chair": 3, "bed": 2, "stool": 2.0}
+# What makes a stance a good one to draw, on the scale of those worths of seats.
+_ANY_TOP, _LYING_IN_BED, _SQUARE_WORTH = 0.5, 2, 0.3
+_OFF_CENTRE_COST, _HIDDEN_COST, _TOO_NEAR_COST, _STRETCH_COST = 6, 2, 2, 3
+_LEAST_DEPTH, _COMFORTABLE_DEPTH, _EASY_REACH, _OFF_THE_FLOOR = 0.8, 1.8, 1.35, 0.2  # metres
 _MOST_WEIGHED = 1500
 
 
@@ -54,21 +58,26 @@ def _likeliest(buffers: Buffers, activity: str, stances: Array) -> Array | None:
     stances, scene = stances[:: len(stances) // (8 * _MOST_WEIGHED) + 1], buffers.scene
     contact = stances["contact"]
     u, v, depth, hidden = buffers.sight(contact)
-    worth = (
-        -6 * ((u - 0.5) ** 2 + (v - 0.55) ** 2) - 2 * (depth < 1.8) - 2 * hidden - buffers.sight(stances["origin"])[3]
-    )
-    worth -= (activity == "reach") * 3 * np.abs(contact[:, 2] - 1.35)
-    for item in scene.objects if activity != "reach" else ():
-        local = np.abs(item.to_local(contact)) / item.size
-        on_it = (local[:, :2] < 0.5).all(axis=1) & (contact[:, 2] > 0.2)
-        across = activity == "lie" and item.category == "sofa"
-        aligned = np.abs(np.sin(stances["yaw"] - item.yaw)) if across else np.cos(stances["yaw"] - item.yaw)
-        worth += on_it * (
-            _SEATS.get(item.category, 0.5) + 2 * (activity == "lie" and item.category == "bed") + aligned - local[:, 0]
-        )
-    worth += 0.3 * np.cos(4 * stances["yaw"])
-    worth[(depth < 0.8) | (np.abs(u - 0.5) > 0.5) | (np.abs(v - 0.5) > 0.5)] = -np.inf
+    origin_hidden = buffers.sight(stances["origin"])[3]
+    worth = _SQUARE_WORTH * np.cos(4 * stances["yaw"]) - _OFF_CENTRE_COST * ((u - 0.5) ** 2 + (v - 0.55) ** 2)
+    worth -= _HIDDEN_COST * (hidden + origin_hidden / 2) + _TOO_NEAR_COST * (depth < _COMFORTABLE_DEPTH)
+    if activity == "reach":
+        worth -= _STRETCH_COST * np.abs(contact[:, 2] - _EASY_REACH)
+    else:
+        worth += sum(_seat_worth(item, activity, stances) for item in scene.objects)
+    worth[(depth < _LEAST_DEPTH) | (np.abs(u - 0.5) > 0.5) | (np.abs(v - 0.5) > 0.5)] = -np.inf
     return stances[worth.argmax()] if np.isfinite(worth).any() else None
+
+
+def _seat_worth(item: Placement, activity: str, stances: Array) -> Array:
+    """For the stances on a piece: more on a proper seat, near its middle, and facing the way that it is used."""
+    local = np.abs(item.to_local(stances["contact"])) / item.size
+    on_it = (local[:, :2] < 0.5).all(axis=1) & (stances["contact"][:, 2] > _OFF_THE_FLOOR)
+    turn, worth = stances["yaw"] - item.yaw, _SEATS.get(item.category, _ANY_TOP)
+    if activity == "lie" and item.category == "bed":
+        worth += _LYING_IN_BED
+    aligned = np.abs(np.sin(turn)) if activity == "lie" and item.category == "sofa" else np.cos(turn)
+    return on_it * (worth + aligned - local[:, 0])
 
 
 def with_figure(pixels: Array, buffers: Buffers, mask: Array, activity: str, stances: Array) -> Array:

@@ -26,6 +26,7 @@ from dollhouse.render.records import pack_views
 from dollhouse.scene.arrays import Array
 
 _SEARCHED, _REFINED = 10, 12  # candidates per photo, straight from the search and refined under jumbled weights
+_UNJUMBLED, _JUMBLE = 2, 0.9  # of those refined, so many keep the weights; the others' vary by this in the logarithm
 _QUICK = Effort(contenders=(1, 1), finalists=1, steps=64)
 _QUALITY = {
     "matched_normal": 0.35,
@@ -58,10 +59,8 @@ def gather(cues: Cues, truth: Truth, models: Models, buffer_features: Mapping[st
     )
     rooms = models.search.leaders(scored, viewpoints, _SEARCHED)
     for number in range(_REFINED):
-        jumbled = {
-            name: (models.ranker.fine.get(name, 0) + 0.05) * rng.lognormal(0, 0.9 * (number > 1))
-            for name in TABLE_FEATURES
-        }
+        spread = _JUMBLE if number >= _UNJUMBLED else 0.0
+        jumbled = {name: (models.ranker.fine.get(name, 0) + 0.05) * rng.lognormal(0, spread) for name in TABLE_FEATURES}
         evidence = weigh(cues, TABLE_FEATURES, jumbled)
         rooms += models.refiner.refine([rooms[number % 5]], cues, evidence, resampled(evidence, FINE_GRID), _QUICK)
     rooms.append(Candidate.empty(viewpoints[0]))

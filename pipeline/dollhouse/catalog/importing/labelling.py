@@ -19,6 +19,7 @@ from dollhouse.scene.product import Product
 
 _HEAD = 0.15  # in favour of what a name's last word says
 _SYNONYM = 0.08  # in favour of what most pieces that share a word turn out to be
+_SURE_TO_DOUBTFUL = (0.5, 1.3)  # distances from the nearest built-in shape
 _HUNG = 0.8  # metres above the floor from which a piece is taken to hang
 _MOST_TEACHERS = 1500  # of the user's named pieces that the unnamed are compared with
 _USUAL = set(CATEGORIES) - {"other", "toilet", "sink", "bathtub", "lamp", "tv"}  # the others must fit better
@@ -93,7 +94,7 @@ def labelled(
         limit = np.inf if told else STRAINED if meaning.head & meaning.categories else ALIKE + _HEAD
     mount = _mount(best, scan) if best.distance < limit else "none"
     notes = list(scan.piece.notes)
-    doubt = float(np.clip((best.distance - 0.5) / 0.8, 0, 1)) * (not told)
+    doubt = 0.0 if told else float(np.interp(best.distance, _SURE_TO_DOUBTFUL, (0, 1)))
     if mount == "none":
         best = best._replace(category="other", turns=scan.facts.turns or 0)
         notes.append(
@@ -135,5 +136,7 @@ def _asset(scan: Scan, best: Likeness, mount: Mount) -> Asset:
 
 def rescanned(asset: Asset) -> Scan:
     """An asset as a scan whose front is known, to be labelled anew."""
-    piece = Piece(asset.id, "", [], asset.product, elevation=2 * _HUNG * (asset.mount == "wall"), front_known=True)
+    piece = Piece(
+        asset.id, "", [], asset.product, elevation=2 * _HUNG if asset.mount == "wall" else 0, front_known=True
+    )
     return Scan(piece, asset.id, asset.source, asset.mesh, Shape.of(asset.mesh), asset.model)

@@ -67,7 +67,7 @@ def _best_scale(shape: Shape, meaning: Meaning, stated: float | None, forced: Un
         credible = _SMALLEST < longest * own < (LARGEST_PIECE if meaning.categories else 10 * LARGEST_PIECE)
         if forced or misfit < POSSIBLE or (credible and not surely_furniture):
             return float(misfit), own
-    costs = {METRES[name]: cost + _OVERRULING * bool(own) for name, cost in _UNUSUAL.items()}
+    costs = {METRES[name]: cost + _OVERRULING if own else cost for name, cost in _UNUSUAL.items()}
     costs |= {own: 0.0} if own else {}
     if meaning.categories & _BODY_SIZED:
         free = [float(size / longest) for size in _FREE_SIZES]
