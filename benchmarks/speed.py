@@ -17,7 +17,7 @@ import trimesh
 from common import cpu_seconds, print_table
 from dollhouse.cues.backbones import SMALL
 from dollhouse.cues.cues import Cues
-from dollhouse.cues.devices import open_network
+from dollhouse.cues.extraction import CueExtractor
 from dollhouse.matching.settings import PRESETS, MatchSettings
 from dollhouse.matching.table_features import TABLE_FEATURES
 from dollhouse.photos.decoding import open_photo
@@ -122,7 +122,7 @@ def main(folder: Path) -> None:
     print_table(rows)
 
     matrix = np.ones((1536, 1536), np.float32)
-    peak, network = 2 * len(matrix) ** 3 / cpu_seconds(lambda: matrix @ matrix), open_network("cpu")
+    peak, network = 2 * len(matrix) ** 3 / cpu_seconds(lambda: matrix @ matrix), CueExtractor("cpu").network
     inputs = models.extractor.prepare(open_photo(photos[0]), PRESETS["default"].patches)
     work = backbone_operations(inputs.picture[..., 0].size // SMALL.patch**2) / cpu_seconds(
         lambda: network([inputs.picture], [inputs.guide])

@@ -37,7 +37,8 @@ if TYPE_CHECKING:
     from dollhouse.commands.status import status
     from dollhouse.commands.suggest import suggest
     from dollhouse.commands.synthesize import synthesize
-    from dollhouse.commands.train import train_cues, train_gate, train_layout, train_outdoor, train_ranker
+    from dollhouse.commands.train import train_gate, train_layout, train_outdoor, train_ranker
+    from dollhouse.commands.train_cues import train_cues
     from dollhouse.errors import (
         BadPairError,
         DollhouseError,
@@ -92,7 +93,7 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'dollhouse' has no attribute {name!r}")
-    home = "commands.train" if name.startswith("train_") else f"commands.{name.lower()}"
+    home = "commands.train" if name.startswith("train_") and name != "train_cues" else f"commands.{name.lower()}"
     home = "errors" if name.endswith("Error") else "scene.categories" if name == "Surface" else home
     return getattr(import_module(f"dollhouse.{home}"), name)
 

@@ -103,25 +103,29 @@ def match_photo(
     settings: MatchSettings,
     *,
     supplied: SuppliedMaps = NO_MAPS,
-    reject: bool = True,
     trace: Trace | None = None,
 ) -> Match:
     """Fit a furnished room to one photo. Raises `UnreadablePhotoError`, `NoRoomError` or `WrongLensError`."""
-    trace, work = trace or Trace(), settings.work
-    cues = trace.cues = models.extractor.extract(photo, work.patches, trace)
-    if reject:
+    trace = trace or Trace()
+    cues = trace.cues = models.extractor.extract(photo, settings.work.patches, trace)
+    if settings.reject:
         models.gate.check(cues)
     check_focal(settings.focal_px, cues.photo_size)
     cues, settings = _with_maps(cues, supplied, settings)
-    viewpoints = viewpoints_for(cues, models, settings)
     judge = Judge(cues, models.catalog, models.ranker, models.features)
+    return judge.choose(*finalists_for(cues, models, settings, judge))
+
+
+def finalists_for(cues: Cues, models: Models, settings: MatchSettings, judge: Judge) -> tuple[list[Candidate], int]:
+    """The rooms to choose among, and the number of pairs that the search scored."""
+    viewpoints = viewpoints_for(cues, models, settings)
     if settings.layout_only:
-        return judge.choose([Candidate.empty(viewpoints[0])])
+        return [Candidate.empty(viewpoints[0])], 0
     shortlist = models.search.shortlist(cues, viewpoints, models.ranker.coarse, settings)
     finalists = shortlist.candidates
     if settings.refine:
-        finalists = models.refiner.refine(finalists, cues, shortlist.evidence, judge.evidence, work.effort)
-    return judge.choose(finalists, renders=shortlist.pairs_scored)
+        finalists = models.refiner.refine(finalists, cues, shortlist.evidence, judge.evidence, settings.work.effort)
+    return finalists, shortlist.pairs_scored
 
 
 def viewpoints_for(cues: Cues, models: Models, settings: MatchSettings) -> list[Viewpoint]:

@@ -40,7 +40,7 @@ def test_torch_and_onnx_give_the_same_cues_for_a_mixed_batch(samples):
     for part in (pixels, pixels[:, 150:480], pixels[:, ::-1]):
         files.append(encode(np.ascontiguousarray(part), ".png"))
     onnx, batching = CueExtractor("cpu"), CueExtractor("cpu")
-    batching.network = TorchNetwork(torch.device("cpu"), batch_size=3)
+    batching.network = TorchNetwork(batching.trained, torch.device("cpu"), batch_size=3)
     broken, *batched, nothing = batching.in_batches([b"broken", *files, None], 300)
     assert (broken, nothing) == (b"broken", None)
     for ours, theirs in zip((onnx.extract(file, 300) for file in files), batched, strict=True):

@@ -15,7 +15,7 @@ from PIL import Image
 
 @pytest.fixture(scope="module")
 def matched(strange_rooms, perfect_cues, models):
-    return [(scene, match_photo(perfect_cues(scene), models, MatchSettings(), reject=False)) for scene in strange_rooms]
+    return [(scene, match_photo(perfect_cues(scene), models, MatchSettings(reject=False))) for scene in strange_rooms]
 
 
 def overlap(a, b):
@@ -32,7 +32,7 @@ def test_refined_rooms_are_possible(matched, assert_possible):
 
 def test_refinement_finds_furniture_that_the_catalog_does_not_hold(matched, perfect_cues, models):
     unrefined = [
-        overlap(scene, match_photo(perfect_cues(scene), models, MatchSettings(refine=False), reject=False).scene)
+        overlap(scene, match_photo(perfect_cues(scene), models, MatchSettings(refine=False, reject=False)).scene)
         for scene, _ in matched
     ]
     assert np.mean([overlap(scene, match.scene) for scene, match in matched]) > max(np.mean(unrefined) + 0.05, 0.8)
@@ -51,7 +51,7 @@ def test_beds_face_the_right_way(matched):
 def test_an_empty_room_stays_empty_and_only_its_faces_in_view_are_seen(perfect_cues, models):
     camera = Camera.centred(640, 480, 520, rotation_from_angles(0.6, -0.3), (1, 1.5, 1.4))
     scene = match_photo(
-        perfect_cues(Scene.seen_by(camera, Layout.of_size(4, 5, 2.5))), models, MatchSettings(), reject=False
+        perfect_cues(Scene.seen_by(camera, Layout.of_size(4, 5, 2.5))), models, MatchSettings(reject=False)
     ).scene
     assert scene.objects == ()
     assert scene.room.seen == ("x_max", "y_max", "floor")

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dollhouse.scene.arrays import Array
-from dollhouse.scene.categories import CATEGORIES
+from dollhouse.scene.categories import CATEGORIES, FLAT
 from dollhouse.scene.footprint import reach
 from dollhouse.scene.furnished import Scene
 from dollhouse.scene.layout import SIDES, outline_area
@@ -65,6 +65,11 @@ class Extents:
         reach_x, reach_y = reach(np.cos(arrays["yaw"]), np.sin(arrays["yaw"]), half_width, half_depth)
         arrays["reach"] = np.c_[reach_x, reach_y, half_height]
         return arrays | {"category": _places(objects.field("category"), CATEGORIES)}
+
+    @property
+    def is_flat(self) -> Array:
+        """Per piece: whether it takes up no room."""
+        return np.isin(CATEGORIES, list(FLAT))[self.pieces["category"]]
 
     @cached_property
     def _outlines(self) -> tuple[Array, Array]:
@@ -127,7 +132,7 @@ class Extents:
         center, size = self.pieces["center"], self.pieces["size"]
         low, high = self.known[self.owner].swapaxes(0, 1)
         on_known_floor = ((low < center) & (center < high))[:, :2].all(axis=1)
-        standing = on_known_floor & (center[:, 2] - size[:, 2] / 2 < _STANDING)
+        standing = on_known_floor & (center[:, 2] - size[:, 2] / 2 < _STANDING) & ~self.is_flat
         return (self.area - np.bincount(self.owner, standing * size[:, 0] * size[:, 1], len(self.rows))).clip(0)
 
 

@@ -14,7 +14,8 @@ from dollhouse.scene.voxels import enclosed, mark_surface
 VOXEL = 0.05
 """Metres."""
 
-_SOFT = {"bed", "sofa", "armchair"}
+_HEADROOM = 1.9  # metres: one walks under a lamp that hangs higher
+_SOFT = {"bed", "sofa", "armchair", "ottoman"}
 _HAIR = 0.02  # voxels by which a piece is shrunk, so that a face on a voxel's border does not claim its neighbour
 
 
@@ -38,7 +39,7 @@ class Occupancy:
         origin = np.array(scene.layout.min)
         shape = np.ceil((scene.layout.max - origin) / VOXEL - _HAIR).astype(int)
         solid, bare, firm = np.zeros((3, *shape), bool)
-        for item in scene.objects:
+        for item in scene.obstacles:
             points = (item.world_vertices() - origin) / VOXEL
             points = points.clip(points.min(axis=0) + _HAIR, points.max(axis=0) - _HAIR)
             low, high = (ends.astype(int).clip(0, shape - 1) for ends in (points.min(axis=0), points.max(axis=0)))
@@ -60,7 +61,7 @@ class Occupancy:
         """(x, y, 2)."""
         return _cell_centers(self.origin, self.solid.shape)
 
-    def floor(self, height: float = np.inf) -> Array:
+    def floor(self, height: float = _HEADROOM) -> Array:
         """(x, y) cells that are outside the room, or above which something is in the way, up to that height."""
         layers = int(np.ceil(min(height / VOXEL, self.solid.shape[2])))
         return self.solid[..., :layers].any(axis=2) | self.outside

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from dollhouse.analysis.doorways import in_doorway
-from dollhouse.analysis.places import CLEAR, HUNG_AT, STEP, PlaceFinder, Places
+from dollhouse.analysis.places import CLEAR, STEP, PlaceFinder, Places, underside
 from dollhouse.catalog.assets import Asset
 from dollhouse.catalog.catalog import Catalog
 from dollhouse.catalog.fitting import bounding_box
@@ -15,10 +15,11 @@ from dollhouse.errors import UsageError
 from dollhouse.jit import kernel
 from dollhouse.render.records import piece_records
 from dollhouse.scene.arrays import Array, Vector, vector
-from dollhouse.scene.categories import CARRIERS, CATEGORIES, ROOM_TYPES
+from dollhouse.scene.categories import CARRIERS, CATEGORIES, FLAT, ROOM_TYPES
 from dollhouse.scene.collision import separation
 from dollhouse.scene.furnished import Placement, Scene
 
+_SUGGESTED = [category for category in CATEGORIES if category not in {*FLAT, "other"}]
 _SIZES_TRIED = 4
 _PER_RANK = 0.9  # of its appeal is left to each further size
 _COMMON = 0.4  # a kind counts as common from this share of the commonest one's count
@@ -64,7 +65,7 @@ class Placer:
         if not options:
             return None
         _, asset, places = max(options, key=lambda option: option[0])
-        _, *center, cos, sin = places.pieces[places.appeal.argmax()].tolist()
+        _, *center, cos, sin, _ = places.pieces[places.appeal.argmax()].tolist()
         return asset.place(f"new_{asset.category}", vector(center), float(np.arctan2(sin, cos))), places
 
     def put(self, asset: Asset, x: float, y: float, yaw: float) -> Placement:
@@ -72,7 +73,7 @@ class Placer:
         if not self._scene.layout.contains((x, y)):
             width, depth, _ = self._scene.layout.max
             raise UsageError(f"({x:g}, {y:g}) is outside the room. Give x up to {width:.2f} and y up to {depth:.2f} m.")
-        base = HUNG_AT if asset.mount == "wall" else 0.0
+        base = underside(asset, self._scene.layout)
         for host in self._scene.objects if asset.mount in ("top", "none") else ():
             local = np.abs(host.to_local(np.array([x, y, 0])))
             if host.category in CARRIERS and (local <= np.add(host.size, 1e-3) / 2).all():
@@ -82,9 +83,10 @@ class Placer:
     def obstacles(self, item: Placement) -> list[str]:
         """The names of the pieces whose boxes it meets, and "a wall" or "a doorway" if it is in one."""
         layout, corners = self._scene.layout, item.world_vertices()
-        halves = np.array([other.size for other in (*self._scene.objects, item)], np.float32) / 2
-        gaps = _gaps(halves, piece_records([*self._scene.objects, item]))
-        names = [other.name for other, gap in zip(self._scene.objects, gaps, strict=True) if gap < -STEP / 2]
+        others = () if item.category == "rug" else self._scene.obstacles
+        halves = np.array([other.size for other in (*others, item)], np.float32) / 2
+        gaps = _gaps(halves, piece_records([*others, item]))
+        names = [other.name for other, gap in zip(others, gaps, strict=True) if gap < -STEP / 2]
         if not layout.contains(corners, margin=STEP / 2).all() or corners[:, 2].max() > layout.height + STEP / 2:
             names.append("a wall")
         if in_doorway(layout, np.array(item.center[:2]), np.array(item.reach[:2])):
@@ -98,7 +100,7 @@ class Placer:
             asset.kind: (asset.category, count) for asset, count in zip(self._catalog.assets, self._usual, strict=True)
         }
         usual = {name: sum(count for own, count in kinds.values() if own == name) for name in CATEGORIES}
-        needs = {name: 1 - np.exp(min(present[name] - usual[name], 0)) for name in categories or CATEGORIES[:-1]}
+        needs = {name: 1 - np.exp(min(present[name] - usual[name], 0)) for name in categories or _SUGGESTED}
         found = []
         for category in sorted(needs, key=lambda name: -needs[name]):
             if (categories or needs[category] > _LEAST_NEED) and (placed := self.place(self.choices(category))):

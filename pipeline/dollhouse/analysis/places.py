@@ -21,11 +21,10 @@ from dollhouse.scene.footprint import reach, turned
 from dollhouse.scene.furnished import Scene
 from dollhouse.scene.layout import CEILING_HEIGHTS, Layout
 
-HUNG_AT = 1.35
-"""Metres from the floor to the underside of what hangs on a wall."""
 STEP, CLEAR = 0.06, 0.005
 """Metres between places tried, and kept to walls and pieces."""
 
+_HUNG_AT = 1.35  # metres from the floor to the underside of what hangs on a wall
 _WALKWAY = 0.5  # metres kept free before a piece, except for its usual companions
 _AT_WALL, _IN_THE_OPEN = 0.2, 0.02  # the likelihood of a place with no companion
 _BLOCKING_COST = 0.97  # share of that which a place loses if it blocks a front
@@ -59,17 +58,16 @@ class PlaceFinder:
 
     def places(self, scene: Scene, asset: Asset) -> Places:
         """`scene` is that room, with any pieces that have been added since."""
-        everything = [*scene.objects, asset.place("", (0, 0, 0), 0)]
+        obstacles = () if asset.category == "rug" else scene.obstacles
+        everything = [*obstacles, asset.place("", (0, 0, 0), 0)]
         halves = np.array([item.size for item in everything], np.float32) / 2
         categories = np.array([CATEGORIES.index(item.category) for item in everything], np.int32)
         if asset.mount == "top":
             trials, likelihood = _on_tops(scene, asset, self.habits.on_top[categories[-1]])
         else:
             trials = _on_floor(scene, asset)
-        trials["asset"] = len(scene.objects)
-        clear, company, blocks = _judge(
-            self.habits.relations, categories, halves, piece_records(scene.objects), trials
-        ).T
+        trials["asset"] = len(obstacles)
+        clear, company, blocks = _judge(self.habits.relations, categories, halves, piece_records(obstacles), trials).T
         if asset.mount != "top":
             at_wall, backed = self._at_wall.get(asset.kind, _WALL_HABIT), _backed(scene, trials, halves[-1])
             alone = _AT_WALL * at_wall * backed + _IN_THE_OPEN * (1 - at_wall) ** 2
@@ -91,13 +89,19 @@ class PlaceFinder:
         if self._cues is None:
             return shown.mean(axis=1), np.zeros(len(trials))
         things = self._cues.classes[Surface.CLUTTER] + self._cues.furniture
-        bare = ~sampled(self._buffers.furnished, u, v)
+        bare = sampled(self._buffers.surfaces, u, v) < Surface.CLUTTER
         return shown.mean(axis=1), (shown * bare * self._cues.at(things, u, v)).mean(axis=1)
+
+
+def underside(asset: Asset, layout: Layout) -> float:
+    """Metres from the floor to a piece that stands on no other."""
+    highest = max(layout.height - asset.mesh.size[2] - CLEAR, 0)
+    return {"wall": min(_HUNG_AT, highest), "ceiling": highest}.get(asset.mount, 0.0)
 
 
 def _on_floor(scene: Scene, asset: Asset) -> Array:
     """Grids that are square to the walls, and to each large piece that stands askew."""
-    askew = {round(item.yaw % (np.pi / 2), 2) for item in scene.objects if item.size[0] > 1}
+    askew = {round(item.yaw % (np.pi / 2), 2) for item in scene.obstacles if item.size[0] > 1}
     yaws = [base + turn * np.pi / 2 for base in {0.0, *askew} - {round(np.pi / 2, 2)} for turn in range(4)]
     return np.concatenate([_grid(scene.layout, asset, yaw) for yaw in yaws])
 
@@ -118,8 +122,7 @@ def _grid(layout: Layout, asset: Asset, yaw: float) -> Array:
         along, ahead = wall.local(centers)
         reach_along, reach_ahead = reach(np.cos(yaw - wall.yaw), np.sin(yaw - wall.yaw), width / 2, depth / 2)
         free &= (np.abs(ahead) >= reach_ahead) | (np.abs(along - wall.length / 2) >= wall.length / 2 + reach_along)
-    underside = HUNG_AT if asset.mount == "wall" else 0.0
-    return _records(centers[free, 0], centers[free, 1], underside + height / 2, yaw)
+    return _records(centers[free, 0], centers[free, 1], underside(asset, layout) + height / 2, yaw)
 
 
 def _backed(scene: Scene, trials: Array, halves: Array) -> Array:

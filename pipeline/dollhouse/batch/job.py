@@ -88,4 +88,4 @@ def worker_models(job: Job) -> Models:
 def warm_up(models: Models, settings: MatchSettings) -> None:
     """Compile or load every kernel, on a blank photo, so that no real one is charged with the time."""
     blank = Cues.blank(models.extractor.backbone.width)
-    match_photo(blank, models, settings.model_copy(update={"focal_px": None}), reject=False)
+    match_photo(blank, models, settings.model_copy(update={"focal_px": None, "reject": False}))

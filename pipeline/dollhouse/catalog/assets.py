@@ -15,8 +15,11 @@ from dollhouse.scene.product import Model, Product
 
 BUILT_IN = "built-in"
 
-Mount = Literal["floor", "top", "wall", "none"]
-"""What holds a piece up: the floor, the top of another piece, or a wall. A piece with "none" is never matched."""
+Mount = Literal["floor", "top", "wall", "ceiling", "none"]
+"""What holds a piece up: "top" is the top of another piece. A piece with "none" is never matched."""
+
+USUAL_STRETCH = 1.25
+"""Of built-in pieces: more makes legs, cushions and handles look wrong."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +45,8 @@ class Asset:
     """From 0 to 1: how much of its category, size and front is a guess."""
     notes: tuple[str, ...] = ()
     """What was guessed, and why."""
+    stretch: float = 1.0
+    """The factor by which matching may lengthen or shorten each side. A real product keeps its size."""
 
     def place(self, name: str, center: Vector, yaw: float) -> Placement:
         """This piece standing in a room."""

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 
-from dollhouse.catalog.assets import Asset, category_indices, pack_proxies
+from dollhouse.catalog.assets import BUILT_IN, USUAL_STRETCH, Asset, category_indices, pack_proxies
 from dollhouse.catalog.rooms import ROOM_PIECE, VARIANTS, Rooms
 from dollhouse.errors import DollhouseError, UsageError
 from dollhouse.io.files import SCRATCH, SHIPPED, Folder, short_hash
@@ -22,7 +22,7 @@ from dollhouse.scene.product import Model, Origin, Product
 from dollhouse.store.results import ORIGIN
 from dollhouse.urls import scrubbed
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 BUILT_IN_FOLDER = Folder.at(SHIPPED / "built-in")
 
 MODELS = "models"
@@ -75,7 +75,7 @@ class Catalog:
     def identity(self) -> str:
         """A hash of everything that can change a result."""
         origins = [origin and asdict(origin) for origin in self.rooms.origins]
-        listed = [(asdict(asset.product), asset.model and asset.model.digest) for asset in self.assets]
+        listed = [(asdict(asset.product), asset.model and asset.model.digest, asset.stretch) for asset in self.assets]
         return short_hash(json.dumps([self.digest, listed, origins]).encode())
 
     @property
@@ -129,7 +129,7 @@ def _keep(folder: Folder, pattern: str, content: bytes) -> str:
 
 def _listed(asset: Asset) -> dict[str, Any]:
     """An asset's entry in the index, without what is empty."""
-    entry = {key: getattr(asset, key) for key in (*_LISTED, "doubt", "notes")} | asdict(asset.product)
+    entry = {key: getattr(asset, key) for key in (*_LISTED, "doubt", "notes", "stretch")} | asdict(asset.product)
     entry |= {"model": asset.model.digest, "turns": asset.model.turns} if asset.model else {}
     return {key: value for key, value in entry.items() if value}
 
@@ -146,6 +146,7 @@ def _read_assets(folder: Folder, shapes: str, listed: list[dict[str, Any]]) -> l
         facts["product"] = Product(*words, tuple(entry.get("alternatives", ())))  # type: ignore[call-arg]
         facts["model"] = entry.get("model") and Model(folder / MODELS, entry["model"], entry.get("turns", 0))
         facts["doubt"], facts["notes"] = entry.get("doubt", 0.0), tuple(entry.get("notes", ()))
+        facts["stretch"] = entry.get("stretch", USUAL_STRETCH if entry["source"] == BUILT_IN else 1.0)
         assets.append(Asset(**{key: entry[key] for key in _LISTED}, **facts, mesh=Mesh(**shape)))
     return assets
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from dollhouse.catalog.catalog import Catalog
 from dollhouse.jit import inner_kernel, kernel
+from dollhouse.render.boxes import half_size
 from dollhouse.render.pixels import Record
 from dollhouse.render.records import PIECE
 from dollhouse.scene.arrays import Array
@@ -63,8 +64,9 @@ def beside(halves: Array, host: Record, guest: Record) -> Neighbour:
     dx, dy = guest.x - host.x, guest.y - host.y
     x, y = host.cos * dx + host.sin * dy, host.cos * dy - host.sin * dx
     cos, sin = host.cos * guest.cos + host.sin * guest.sin, host.cos * guest.sin - host.sin * guest.cos
-    half_width, half_depth = halves[host.asset, 0], halves[host.asset, 1]
-    reach_x, reach_y = reach(cos, sin, halves[guest.asset, 0], halves[guest.asset, 1])
+    half_width, half_depth, half_height = half_size(halves, host)
+    hx, hy, hz = half_size(halves, guest)
+    reach_x, reach_y = reach(cos, sin, hx, hy)
     gap_x, gap_y = abs(x) - half_width - reach_x, abs(y) - half_depth - reach_y
     if gap_y > gap_x:
         side, along = (_FRONT, x) if y < 0 else (_BACK, -x)
@@ -72,7 +74,7 @@ def beside(halves: Array, host: Record, guest: Record) -> Neighbour:
     else:
         side, along = (_RIGHT, y) if x > 0 else (_LEFT, -y)
         play, gap = half_depth - reach_y, gap_x
-    stacked = guest.z - halves[guest.asset, 2] > _RAISED or host.z - halves[host.asset, 2] > _RAISED
+    stacked = guest.z - hz > _RAISED or host.z - half_height > _RAISED
     at_a_corner = min(gap_x, gap_y) > 0
     return Neighbour(_NOT_NEAR if gap > _NEAR or at_a_corner or stacked else side, along, play, gap, cos, sin)
 
@@ -93,7 +95,8 @@ def kinship(relations: Array, categories: Array, halves: Array, host: Record, gu
 @inner_kernel
 def wall_behind(halves: Array, piece: Record, bounds: Array) -> tuple[int, float]:
     """The face of a room box that a piece turns its back to most squarely, and the gap to it."""
-    reach_x, reach_y = reach(piece.cos, piece.sin, halves[piece.asset, 0], halves[piece.asset, 1])
+    hx, hy, _ = half_size(halves, piece)
+    reach_x, reach_y = reach(piece.cos, piece.sin, hx, hy)
     if abs(piece.cos) >= abs(piece.sin):
         wall = _Y_MAX if piece.cos > 0 else _Y_MIN
         return wall, abs(bounds[wall] - piece.y) - reach_y

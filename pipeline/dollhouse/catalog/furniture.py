@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 from PIL import ImageColor
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from dollhouse.catalog.assets import BUILT_IN, Asset, Mount
+from dollhouse.catalog.assets import BUILT_IN, USUAL_STRETCH, Asset, Mount
 from dollhouse.catalog.shapes import BUILDERS
 from dollhouse.catalog.shapes.joinery import Joinery, Span
 from dollhouse.io.files import SHIPPED
@@ -28,6 +28,7 @@ class Family(BaseModel, frozen=True, extra="forbid"):
     """If left out, the depth equals the width."""
     height: Span
     mount: Mount = "floor"
+    stretch: float = Field(USUAL_STRETCH, ge=1)
     handed: bool = False
     """Whether each piece also comes as its mirror image."""
     styles: dict[str, list[bool | int | float | str]] = {}
@@ -66,4 +67,5 @@ def _members(
         BUILDERS[family.builder](piece, *size, **{name: family.styles[name][turns[name][number]] for name in turns})
         ids = [f"{kind}-{number + 1:02}{side}" for side in (("-left", "-right") if family.handed else ("",))]
         for side, (own, mirror) in enumerate(zip(ids, ids[::-1], strict=True)):
-            yield Asset(own, family.category, kind, BUILT_IN, family.mount, mirror, *piece.finish(mirrored=side == 1))
+            shape = piece.finish(mirrored=side == 1)
+            yield Asset(own, family.category, kind, BUILT_IN, family.mount, mirror, *shape, stretch=family.stretch)

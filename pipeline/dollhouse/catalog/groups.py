@@ -9,11 +9,16 @@ from pydantic import BaseModel, Field
 from dollhouse.catalog.assets import Asset, category_indices, pack_proxies
 from dollhouse.catalog.fitting import collide
 from dollhouse.catalog.furniture import families
-from dollhouse.render.records import PIECE
+from dollhouse.render.records import piece_record
 from dollhouse.scene.arrays import Array
+from dollhouse.scene.categories import FLAT
 
 _ELBOW_ROOM = 0.62  # metres of table edge per chair
+_LOW_CEILING = 2.3  # metres
+_RUG_MARGIN = 0.7  # metres, at most, before and behind what stands on it
 _DRAWS = 8  # tries at a companion that suits its piece
+
+Where = Literal["left", "right", "front", "opposite", "flank", "around", "on", "above", "over", "under"]
 
 
 class Rule(BaseModel, frozen=True, extra="forbid"):
@@ -23,7 +28,7 @@ class Rule(BaseModel, frozen=True, extra="forbid"):
     chance: float = 1.0
     times: int = 1
     stand: Literal["wall", "corner", "free", "facing"] = "wall"
-    where: Literal["left", "right", "front", "opposite", "flank", "around", "on", "above"] | None = None
+    where: Where | None = None
     gap: tuple[float, float] = (0.0, 0.03)
     turn: float = 0.0
     companions: list["Rule"] = Field([], alias="with")
@@ -44,6 +49,11 @@ class Pose(NamedTuple):
         cos, sin = np.cos(yaw), np.sin(yaw)
         return self._replace(x=x + cos * self.x - sin * self.y, y=y + sin * self.x + cos * self.y, yaw=self.yaw + yaw)
 
+    @property
+    def record(self) -> Array:
+        """As the kernels read it."""
+        return piece_record(self.asset, (self.x, self.y, self.z), self.yaw)
+
 
 class GroupDrawer:
     """Draws groups from a set of assets."""
@@ -51,6 +61,7 @@ class GroupDrawer:
     def __init__(self, assets: Sequence[Asset], rng: np.random.Generator) -> None:
         self.proxies = pack_proxies(assets)
         self._categories = category_indices(assets)
+        self._is_flat = [asset.category in FLAT for asset in assets]
         self._rng = rng
         self._named: dict[str, list[int]] = {}
         for index, asset in enumerate(assets):
@@ -89,9 +100,7 @@ class GroupDrawer:
                 for x, y, z, yaw in spots:
                     turn = np.radians(companion.turn) * self._rng.uniform(-1, 1)
                     pose = Pose(asset, parent, x, y, z, yaw + turn).moved(host.x, host.y, host.yaw)
-                    if not any(
-                        collide(self.proxies, self._categories, piece_record(pose), piece_record(o)) for o in group
-                    ):
+                    if not any(collide(self.proxies, self._categories, pose.record, o.record) for o in group):
                         group.append(pose)
                         self._accompany(group, len(group) - 1, companion)
 
@@ -108,8 +117,14 @@ class GroupDrawer:
                 yield side * (host_x + hy * self._rng.uniform(0, 1)), -host_y - hx - gap, hz, -side * np.pi / 2
             case "on" if hx <= host_x and hy <= host_y:
                 yield side * (host_x - hx) * self._rng.uniform(0, 0.8), 0.0, host.z + host_z + hz, 0.0
-            case "above" if 0.6 * host_x <= hx <= host_x:
+            case "above" if self._is_flat[asset] and hx <= host_x and host.z + host_z < gap < _LOW_CEILING - 2 * hz:
+                yield 0.0, host_y - hy, gap + hz, 0.0
+            case "above" if not self._is_flat[asset] and 0.6 * host_x <= hx <= host_x:
                 yield side * (host_x - hx), host_y - hy, gap + hz, 0.0
+            case "over":
+                yield 0.0, 0.0, gap - hz, 0.0
+            case "under" if hx > host_x and host_y < hy < host_y + _RUG_MARGIN:
+                yield 0.0, 0.0, hz, 0.0
             case "around":
                 seats = max(int(2 * host_x / _ELBOW_ROOM), 1)
                 for side in (-1, 1):
@@ -118,8 +133,3 @@ class GroupDrawer:
                         yield x, side * (host_y + hy + gap), hz, np.pi if side < 0 else 0.0
                     if self._rng.random() < 0.6:
                         yield side * (host_x + hy + gap), 0.0, hz, -side * np.pi / 2
-
-
-def piece_record(pose: Pose) -> Array:
-    """A pose as the kernels read it."""
-    return np.array([(pose.asset, pose.x, pose.y, pose.z, np.cos(pose.yaw), np.sin(pose.yaw))], PIECE)[0]

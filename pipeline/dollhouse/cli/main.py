@@ -39,6 +39,7 @@ def match(
     exhaustive: Annotated[bool, Option("--exhaustive", help="Score every hypothesis in every viewpoint.")] = False,
     refine: Annotated[bool, Option(help="Move, swap, add and drop pieces after the search.")] = True,
     layout_only: Annotated[bool, Option("--layout-only", help="Fit the camera and walls, with no furniture.")] = False,
+    reject: Annotated[bool, Option(help="Turn away pictures that do not look like a photo of a room.")] = True,
     renderer: options.Renderer = "auto",
     device: Annotated[Literal["auto", "cpu", "cuda"], Option(help="Where the cue network runs.")] = "auto",
     photo_timeout: Annotated[float, Option(min=1, metavar="SECONDS", help="After this, a photo has hung.")] = 180,

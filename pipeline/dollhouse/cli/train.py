@@ -16,22 +16,48 @@ app = Typer(
 )
 
 Models = Annotated[Path, Option("--out", metavar="DIR", help="The folder to write the weights into.")]
+Boxes = Annotated[list[Path] | None, Option(metavar="DIR", help="Photos with boxes; may be repeated.")]
 
 
 @app.command()
 def cues(
     truth: options.Truth,
     out: Models,
+    boxes: Boxes = None,
+    unlabelled: Annotated[list[Path] | None, Option(metavar="DIR", help="Plain photos; may be repeated.")] = None,
     steps: Annotated[int, Option(min=1)] = 4500,
     batch: Annotated[int, Option(min=1)] = 8,
-    renders: Annotated[int, Option(min=0, help="Rendered rooms to mix in, for other lenses.")] = 900,
+    renders: Annotated[int, Option(min=0, help="Rendered rooms to mix in, for other lenses and for facing.")] = 900,
     rank: Annotated[int, Option(min=0, help="Of adapters on the backbone; 0 keeps it frozen.")] = 0,
+    backbone: Annotated[str | None, Option(metavar="NAME", help="facebook/dinov2-small or -base.")] = None,
+    start_from: Annotated[Path | None, Option(metavar="FILE", help="Weights to go on from.")] = None,
+    teacher: Annotated[Path | None, Option(metavar="FILE", help="Weights that label photos without depth.")] = None,
+    catalog: Annotated[Path | None, Option(metavar="DIR", help="The catalog whose rooms are rendered.")] = None,
+    detector: Annotated[bool, Option(help="Derive boxes for the --truth photos. A teacher needs none.")] = True,
+    cache: Annotated[Path | None, Option(metavar="DIR", help="Of examples and progress; else OUT/cache.")] = None,
 ) -> None:
-    """Train the cue network. Needs the torch extra, and uses a GPU if there is one.
+    """Train the cue network. Needs the torch extra, and uses a GPU if there is one. Run it again to resume.
 
-    Example: dollhouse train cues --truth labelled/ --out models
+    Example: dollhouse train cues --truth labelled/ --boxes boxed/ --unlabelled photos/ --out models
     """
-    show_figures(dollhouse.train_cues(truth, out, steps=steps, batch=batch, renders=renders, rank=rank, log=echo))
+    figures = dollhouse.train_cues(
+        truth,
+        out,
+        boxes=boxes or (),
+        unlabelled=unlabelled or (),
+        steps=steps,
+        batch=batch,
+        renders=renders,
+        rank=rank,
+        backbone=backbone,
+        start_from=start_from,
+        teacher=teacher,
+        catalog=catalog,
+        detector=detector,
+        cache=cache,
+        log=echo,
+    )
+    show_figures(figures)
 
 
 @app.command()
@@ -53,13 +79,14 @@ def layout(
 def ranker(
     truth: options.Truth,
     out: Models,
+    boxes: Boxes = None,
     line_features: Annotated[bool, Option("--line-features", help="Also weigh chamfer and orientation maps.")] = False,
 ) -> None:
-    """Train the weights of the similarity features, and the confidence.
+    """Train the weights of the similarity features, and the pieces' scores.
 
     Example: dollhouse train ranker --truth labelled/ --out models
     """
-    show_figures(dollhouse.train_ranker(truth, out, line_features=line_features))
+    show_figures(dollhouse.train_ranker(truth, out, boxes=boxes or (), line_features=line_features))
 
 
 @app.command()
@@ -67,13 +94,14 @@ def gate(
     truth: options.Truth,
     outdoors: Annotated[list[Path], Option(metavar="DIR", help="Outdoor photos; may be repeated.")],
     out: Models,
+    rooms: Annotated[list[Path] | None, Option(metavar="DIR", help="More photos of rooms; may be repeated.")] = None,
     count: Annotated[int, Option(min=4, help="Examples to make of each kind.")] = 120,
 ) -> None:
     """Train the classifier that rejects what is not a room.
 
     Example: dollhouse train gate --truth labelled/ --outdoors streets/ --out models
     """
-    show_figures(dollhouse.train_gate(truth, outdoors, out, count=count))
+    show_figures(dollhouse.train_gate(truth, outdoors, out, rooms=rooms or (), count=count))
 
 
 @app.command()

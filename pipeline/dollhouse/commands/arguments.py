@@ -21,6 +21,9 @@ _Value = TypeVar("_Value")
 Progress = Callable[[int, int], None]
 """Is told how much is done, and how much there is in all."""
 
+Folders = str | Path | Iterable[str | Path]
+"""One, or several."""
+
 
 def no_progress(done: int, total: int) -> None:
     """The default `Progress`."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from dollhouse.batch.job import warm_up
 from dollhouse.batch.loading import ModelSource, models_from
-from dollhouse.cues.devices import open_network
+from dollhouse.cues.extraction import CueExtractor
 from dollhouse.dataflow.pool import Pool
 from dollhouse.errors import DollhouseError
 from dollhouse.matching.settings import MatchSettings
@@ -46,7 +46,7 @@ def doctor(*, scheduler: str | None = None) -> list[Check]:
             ((_, backend),) = pool.map(_worker_renderer, [source])
             return f"{pool.size} worker threads; the one asked renders on {backend}"
 
-    checks = {"weights": lambda: open_network("auto").description, "catalog": catalog, "renderer": renderer}
+    checks = {"weights": lambda: CueExtractor("auto").network.description, "catalog": catalog, "renderer": renderer}
     return [_tried(name, check) for name, check in (checks | {"OpenGL": opengl, "cluster": cluster}).items()]
 
 

@@ -16,6 +16,7 @@ from dollhouse.commands.status import Status, status_of
 from dollhouse.cues.arrays import row_format
 from dollhouse.cues.devices import DeviceName
 from dollhouse.cues.onnx_network import prepared_model
+from dollhouse.cues.weights import CUES_FILE, trained_file
 from dollhouse.dataflow.pool import Pool
 from dollhouse.dataflow.spreading import ClusterRenderer
 from dollhouse.io.files import absolute
@@ -62,6 +63,7 @@ def match(
     exhaustive: bool = False,
     refine: bool = True,
     layout_only: bool = False,
+    reject: bool = True,
     renderer: RendererName = "auto",
     device: DeviceName = "auto",
     workers: int | None = None,
@@ -72,7 +74,7 @@ def match(
 ) -> Summary:
     """Fit a furnished room to every photo, into the run `out`. Called again, it does only what is missing."""
     settings = checked_settings(
-        preset=preset, focal_px=focal_px, exhaustive=exhaustive, refine=refine, layout_only=layout_only
+        preset=preset, focal_px=focal_px, exhaustive=exhaustive, refine=refine, layout_only=layout_only, reject=reject
     )
     if connections is not None:
         within("--connections", connections, 1, math.inf)
@@ -127,7 +129,7 @@ def _carry_out(manifest: Manifest, job: Job, pool: Pool, progress: Progress) -> 
     if not plan.pending:
         return plan, reports
     if plan.needs_network:
-        model = prepared_model()
+        model = prepared_model(trained_file(CUES_FILE))
         if pool.scheduler:
             pool.supply([model.with_suffix(".npy"), model])
     manifest.run.cues.reserve(plan.shard_count, row_format(job.models.extractor.backbone))

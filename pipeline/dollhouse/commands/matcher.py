@@ -34,12 +34,15 @@ class Matcher:
         exhaustive: bool = False,
         refine: bool = True,
         layout_only: bool = False,
+        reject: bool = True,
         layouts_from: str | Path | None = None,
         renderer: RendererName = "auto",
         device: DeviceName = "auto",
         features: Mapping[str, tuple[Feature, float]] | None = None,
     ) -> None:
-        self._settings = checked_settings(preset=preset, exhaustive=exhaustive, refine=refine, layout_only=layout_only)
+        self._settings = checked_settings(
+            preset=preset, exhaustive=exhaustive, refine=refine, layout_only=layout_only, reject=reject
+        )
         solved = None if layouts_from is None else SolvedLayouts.load(absolute(layouts_from))
         self._models = Models.load(located(catalog), renderer, device, solved).with_features(features or {})
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from dollhouse.commands.arguments import Progress, checked_settings, listed, no_progress, output_folder, within
 from dollhouse.cues.onnx_network import prepared_model
+from dollhouse.cues.weights import CUES_FILE, trained_file
 from dollhouse.dataflow.pool import Pool
 from dollhouse.io.files import SCRATCH
 from dollhouse.outdoor.pairs import PopupJob, Shot, paired
@@ -49,7 +50,7 @@ def popup(
     calibrations = Calibrations(str(calibration)) if calibration else None
     rigs = [calibrations.rigs_for(left.name) if calibrations else [] for left in lefts]
     names = distinct_folders([left.name for left in lefts], [left.id for left in lefts])
-    model = prepared_model()
+    model = prepared_model(trained_file(CUES_FILE))
     folder = output_folder(out, "popup")
     failed = dict[str, str]()
     with pool:

@@ -1,7 +1,7 @@
 """The cue network, written once against the few operations that ONNX Runtime and torch both supply.
 
 The backbone is a DINOv2. The head reads some of its blocks and, guided by the picture, predicts maps on the cue
-grid and a few numbers about the whole view.
+grid and a few numbers about the whole view. A detection head predicts a box at each cell of twice the patch grid.
 """
 
 from collections.abc import Mapping
@@ -13,6 +13,7 @@ import numpy as np
 from dollhouse.cues.backbones import Backbone
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.categories import ROOM_TYPES, Surface
+from dollhouse.scene.detection import CLASSES
 
 Tensor: TypeAlias = Any
 
@@ -28,6 +29,13 @@ NORMAL_LOG_ERROR, LOG_DEPTH, ELEVATION = range(NORMAL.stop, NORMAL.stop + 3)
 # Channels of the summary: the up direction in the camera frame, log(focal / span), and the principal point's
 # offset from the centre in spans.
 UP, LOG_FOCAL, OFF_CENTRE, ROOM_LOGITS = slice(0, 3), 3, slice(4, 6), slice(6, 6 + len(ROOM_TYPES))
+
+# Channels of the dense detections. A reach is the distance from a cell's middle to its box's left, top, right or
+# bottom, as a share of the picture's side, over `TYPICAL_REACH`. `FACING` is as in `detections.DETECTION`.
+DETECTION_LOGITS = slice(0, len(CLASSES))
+LOG_REACHES, FACING = slice(len(CLASSES), len(CLASSES) + 4), slice(len(CLASSES) + 4, len(CLASSES) + 6)
+TYPICAL_REACH, LARGEST_LOG_REACH = 0.08, 3.0
+_DETECTION_UPSAMPLING = 2
 
 
 def head_shapes(spec: Backbone) -> dict[str, tuple[int, ...]]:
@@ -45,6 +53,15 @@ def head_shapes(spec: Backbone) -> dict[str, tuple[int, ...]]:
         "head.maps": (ELEVATION + 1, 48, 1, 1),
         "head.gather": (192, 192, 1, 1),
         "head.summary": (ROOM_LOGITS.stop, 192, 1, 1),
+        "detect.reduce": (192, spec.width * len(spec.tapped_blocks)),
+        "detect.borrow": (192, 192, 1, 1),
+        "detect.0.narrow": (96, 192, 3, 3),
+        "detect.0.widen": (192, 96, 3, 3),
+        "detect.1.narrow": (96, 192, 3, 3),
+        "detect.1.widen": (192, 96, 3, 3),
+        "detect.expand": (96 * _DETECTION_UPSAMPLING**2, 192, 1, 1),
+        "detect.blend": (96, 96, 3, 3),
+        "detect.dense": (FACING.stop, 96, 1, 1),
     }
 
 
@@ -67,17 +84,25 @@ class Operations(Protocol):
     def to_grid(self, tokens: Tensor, like: Tensor) -> Tensor:
         """The reverse of `to_tokens`."""
 
-    def to_cue_grid(self, grid: Tensor) -> Tensor:
-        """Unfold channels into `UPSAMPLING` times finer cells, then resize to the cue grid."""
+    def unfold(self, grid: Tensor, factor: int) -> Tensor:
+        """Turn channels into that many times finer cells."""
+
+    def to_cue_grid(self, grid: Tensor) -> Tensor: ...
 
 
 class Outputs(NamedTuple):
-    """(batch, channels, ROWS, COLUMNS), (batch, channels, 1, 1), (batch, 1, width), and the tapped tokens."""
+    """Each has the batch as its first axis."""
 
     maps: Tensor
+    """(channels, ROWS, COLUMNS)"""
     summary: Tensor
+    """(channels, 1, 1)"""
     embedding: Tensor
+    """(1, width)"""
+    detections: Tensor
+    """(channels, rows, columns)"""
     tokens: Tensor = None
+    """Those of the tapped blocks, side by side."""
 
 
 def backbone(ops: Operations, spec: Backbone, pixels: Tensor, positions: Tensor) -> tuple[list[Tensor], Tensor]:
@@ -101,25 +126,38 @@ def head(ops: Operations, taps: list[Tensor], patches: Tensor, guide: Tensor) ->
     """`guide` is the normalised picture at twice the size of the cue grid."""
     embedding, tokens = ops.first(taps[-1]), ops.concat(taps, axis=2)
     x = ops.add(ops.linear(tokens, "head.reduce"), ops.linear(embedding, "head.context"))
-    x = ops.to_grid(x, like=patches)
-    for block in ("head.0", "head.1"):
-        y = ops.gelu(ops.conv(x, f"{block}.narrow", padding=1))
-        x = ops.add(x, ops.conv(y, f"{block}.widen", padding=1))
-    fine = [ops.to_cue_grid(ops.conv(x, "head.expand")), ops.conv(guide, "head.guide", stride=2, padding=1)]
-    maps = ops.conv(ops.gelu(ops.conv(ops.gelu(ops.concat(fine, axis=1)), "head.blend", padding=1)), "head.maps")
-    return Outputs(maps, ops.conv(ops.mean(ops.gelu(ops.conv(x, "head.gather"))), "head.summary"), embedding, tokens)
+    x = _residual_blocks(ops, ops.to_grid(x, like=patches), "head")
+    finer = ops.to_cue_grid(ops.unfold(ops.conv(x, "head.expand"), UPSAMPLING))
+    fine = ops.concat([finer, ops.conv(guide, "head.guide", stride=2, padding=1)], axis=1)
+    maps = ops.conv(ops.gelu(ops.conv(ops.gelu(fine), "head.blend", padding=1)), "head.maps")
+    summary = ops.conv(ops.mean(ops.gelu(ops.conv(x, "head.gather"))), "head.summary")
+    return Outputs(maps, summary, embedding, _detect(ops, tokens, x), tokens)
+
+
+def _detect(ops: Operations, tokens: Tensor, head_grid: Tensor) -> Tensor:
+    x = ops.to_grid(ops.linear(tokens, "detect.reduce"), like=head_grid)
+    x = _residual_blocks(ops, ops.add(x, ops.conv(head_grid, "detect.borrow")), "detect")
+    x = ops.gelu(ops.unfold(ops.conv(x, "detect.expand"), _DETECTION_UPSAMPLING))
+    return ops.conv(ops.add(x, ops.gelu(ops.conv(x, "detect.blend", padding=1))), "detect.dense")
+
+
+def _residual_blocks(ops: Operations, grid: Tensor, part: str) -> Tensor:
+    for block in (f"{part}.0", f"{part}.1"):
+        narrowed = ops.gelu(ops.conv(grid, f"{block}.narrow", padding=1))
+        grid = ops.add(grid, ops.conv(narrowed, f"{block}.widen", padding=1))
+    return grid
 
 
 def combine(spec: Backbone, pretrained: Mapping[str, Tensor], trained: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    """The weights to run, as arrays or tensors: low-rank adapters added in, and layer scales multiplied in."""
+    """The weights to run, as arrays or tensors: layer scales multiplied in, and then low-rank adapters added."""
     weights = {**pretrained, **trained}
-    for layer in [name.removesuffix(".up") for name in trained if name.endswith(".up")]:
-        weights[f"{layer}.weight"] = weights[f"{layer}.weight"] + trained[f"{layer}.up"] @ trained[f"{layer}.down"]
     for block in (f"encoder.layer.{number}" for number in range(spec.blocks)):
         for layer, scale in (("attention.output.dense", "layer_scale1"), ("mlp.fc2", "layer_scale2")):
             factor = weights[f"{block}.{scale}.lambda1"]
             weights[f"{block}.{layer}.weight"] = weights[f"{block}.{layer}.weight"] * factor[:, None]
             weights[f"{block}.{layer}.bias"] = weights[f"{block}.{layer}.bias"] * factor
+    for layer in [name.removesuffix(".up") for name in trained if name.endswith(".up")]:
+        weights[f"{layer}.weight"] = weights[f"{layer}.weight"] + trained[f"{layer}.up"] @ trained[f"{layer}.down"]
     return weights
 
 
@@ -139,5 +177,6 @@ def position_table(pretrained: Mapping[str, Array]) -> Array:
 def positions_for(table: Array, columns: int, rows: int) -> Array:
     """(1, 1 + rows * columns, width): the position table resampled for a grid of patches."""
     side = round(np.sqrt(len(table) - 1))
-    grid = cv2.resize(table[1:].reshape(side, side, -1), (columns, rows), interpolation=cv2.INTER_CUBIC)
+    halves = np.split(table[1:].reshape(side, side, -1), 2, axis=2)  # OpenCV takes at most 512 channels
+    grid = np.dstack([cv2.resize(half, (columns, rows), interpolation=cv2.INTER_CUBIC) for half in halves])
     return np.concatenate([table[:1], grid.reshape(rows * columns, -1)])[None]

@@ -9,6 +9,7 @@ import numpy as np
 
 from dollhouse.cues.architecture import ROOM_LOGITS
 from dollhouse.cues.backbones import Backbone
+from dollhouse.cues.detections import DETECTION_NUMBERS, MOST_DETECTIONS
 from dollhouse.cues.grid import COLUMNS, ROWS
 from dollhouse.cues.lines import MOST_LINES
 from dollhouse.scene.categories import Surface
@@ -30,6 +31,7 @@ ARRAYS = {
     "summary": CueArray("<f2", (ROOM_LOGITS.stop,)),
     "embedding": CueArray("<f2", None),
     "lines": CueArray("<u2", (MOST_LINES, 4)),  # shares of the content's sides, of 65535; unused rows are 0
+    "detections": CueArray("<f2", (MOST_DETECTIONS, DETECTION_NUMBERS)),
     "classes": CueArray("u1", (len(Surface), ROWS, COLUMNS)),
     "normals": CueArray("u1", (3, ROWS, COLUMNS)),
     "normal_error": CueArray("u1", (ROWS, COLUMNS)),

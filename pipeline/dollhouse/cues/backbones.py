@@ -30,5 +30,15 @@ SMALL = Backbone(
     tapped_blocks=(2, 5, 8, 11),
 )
 
-BACKBONES = {backbone.name: backbone for backbone in (SMALL,)}
+BASE = Backbone(
+    name="facebook/dinov2-base",
+    revision="f9e44c814b77203eaa57a6bdbbd535f21ede1415",
+    digest="d73036b56966966d0797",
+    width=768,
+    blocks=12,
+    attention_heads=12,
+    tapped_blocks=(2, 5, 8, 11),
+)
+
+BACKBONES = {backbone.name: backbone for backbone in (SMALL, BASE)}
 """A trained file names one of these in its metadata. One that names none was trained on `SMALL`."""

@@ -10,6 +10,7 @@ from scipy.special import softmax
 
 from dollhouse.cues import architecture as net
 from dollhouse.cues.arrays import record_dtype
+from dollhouse.cues.detections import as_records, as_table, decode
 from dollhouse.cues.weights import trained_backbone
 from dollhouse.photos.lenses import believed_exif
 from dollhouse.scene.arrays import Array, sampled
@@ -46,6 +47,7 @@ class Cues:
         record["size"], record["content"], record["exif_focal_px"] = size, content, exif_focal_px or 0
         record["summary"], record["embedding"] = outputs.summary.ravel(), outputs.embedding.ravel()
         record["lines"][: len(lines)] = np.round(lines * 65535)
+        record["detections"] = decode(outputs.detections)
         return cls(record).with_maps(
             classes=softmax(maps[net.CLASS_LOGITS], axis=0),
             normals=maps[net.NORMAL] / np.linalg.norm(maps[net.NORMAL], axis=0).clip(1e-6),
@@ -64,7 +66,8 @@ class Cues:
         summary[net.UP], summary[net.LOG_FOCAL] = camera.rotation[:, 2], np.log(camera.focal_px / span)
         summary[net.OFF_CENTRE] = (camera.principal_point - size / 2) / span
         maps = np.concatenate([class_logits, normals, [0 * log_depth + _KNOWN_NORMAL_LOG_ERROR, log_depth, elevation]])
-        outputs = net.Outputs(maps, summary, np.ones(trained_backbone().width))
+        nothing_detected = np.full((net.FACING.stop, 1, 1), -np.inf)
+        outputs = net.Outputs(maps, summary, np.ones(trained_backbone().width), nothing_detected)
         return cls.from_network(outputs, lines, (int(camera.width), int(camera.height)), np.r_[0, 0, size], None)
 
     @classmethod
@@ -72,6 +75,7 @@ class Cues:
         """Of an upright camera that sees nothing in particular, for a backbone of that width."""
         record = np.ones((), record_dtype(width))
         record["size"], record["content"], record["exif_focal_px"], record["lines"] = (4, 3), (0, 0, 4, 3), 0, 0
+        record["detections"] = 0
         record["summary"][net.UP], record["summary"][net.LOG_FOCAL] = (0, -1, 0), 0
         return cls(record)
 
@@ -85,6 +89,12 @@ class Cues:
         for name, values in maps.items():
             low, high, top = _CODES[name]
             record[name] = np.round((values.clip(low, high) - low) * (top / (high - low)))
+        return replace(self, record=record)
+
+    def with_detections(self, detections: Array) -> Self:
+        """These cues with other DETECTION records."""
+        record = self.record.copy()
+        record["detections"] = as_table(detections)
         return replace(self, record=record)
 
     def _map(self, name: str) -> Array:
@@ -138,6 +148,11 @@ class Cues:
         """(N, 2, 2) ends of line segments, as shares of the content's width and height."""
         lines = self.record["lines"]
         return lines[lines.any(axis=1)].reshape(-1, 2, 2) / 65535
+
+    @cached_property
+    def detections(self) -> Array:
+        """DETECTION records, the surest first."""
+        return as_records(self.record["detections"])
 
     @property
     def _summary(self) -> Array:

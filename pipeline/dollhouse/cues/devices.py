@@ -23,7 +23,7 @@ class Network(Protocol):
         """Outputs without a batch axis, from at most `batch_size` (rows, columns, 3) uint8 RGB inputs."""
 
 
-def open_network(device: DeviceName) -> Network:
+def open_network(device: DeviceName, trained: Path) -> Network:
     """The network on that device. "auto" takes CUDA where there is a card, and torch can use it."""
     has_torch = importlib.util.find_spec("torch") is not None
     if device == "cuda" and not has_torch:
@@ -34,9 +34,9 @@ def open_network(device: DeviceName) -> Network:
         from dollhouse.cues.torch_network import TorchNetwork
 
         if torch.cuda.is_available():
-            return TorchNetwork(torch.device("cuda", torch.cuda.current_device()))
+            return TorchNetwork(trained, torch.device("cuda", torch.cuda.current_device()))
         if device == "cuda":
             raise DollhouseError(
                 "torch finds no CUDA device. Install its CUDA build and a driver, or use --device cpu."
             )
-    return OnnxNetwork()
+    return OnnxNetwork(trained)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 import cv2
@@ -16,7 +17,7 @@ from dollhouse.cues.devices import DeviceName, Network, open_network
 from dollhouse.cues.grid import COLUMNS, ROWS
 from dollhouse.cues.lines import MOST_LINES, detect_lines
 from dollhouse.cues.sketch import self_similar_lines
-from dollhouse.cues.weights import trained_backbone
+from dollhouse.cues.weights import CUES_FILE, trained_backbone, trained_file
 from dollhouse.photos.borders import content_box
 from dollhouse.photos.decoding import Photo, PhotoInput, open_photo
 from dollhouse.scene.arrays import Array, size_of
@@ -42,16 +43,18 @@ class Prepared(NamedTuple):
 class CueExtractor:
     """The network is loaded when the first photo needs it, so stored cues never do.
 
-    `sketch_lines` adds the lines of a self-similar sketch, which are slow to find.
+    `sketch_lines` adds the lines of a self-similar sketch, which are slow to find. `trained` is a file of weights in
+    place of the one in use.
     """
 
-    def __init__(self, device: DeviceName, sketch_lines: bool = False) -> None:
+    def __init__(self, device: DeviceName, sketch_lines: bool = False, trained: Path | None = None) -> None:
         self._device, self._sketch_lines = device, sketch_lines
-        self.backbone = trained_backbone()
+        self.trained = trained or trained_file(CUES_FILE)
+        self.backbone = trained_backbone(self.trained)
 
     @cached_property
     def network(self) -> Network:
-        return open_network(self._device)
+        return open_network(self._device, self.trained)
 
     def extract(self, photo: PhotoInput | Cues, patches: int, stopwatch: Stopwatch | None = None) -> Cues:
         """With about that many patches in the network's input. Cues are handed back as they are."""

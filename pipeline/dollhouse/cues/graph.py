@@ -7,7 +7,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from dollhouse.cues.architecture import NORM_EPSILON, UPSAMPLING, backbone, head
+from dollhouse.cues.architecture import NORM_EPSILON, backbone, head
 from dollhouse.cues.backbones import Backbone
 from dollhouse.cues.grid import COLUMNS, ROWS
 from dollhouse.scene.arrays import Array
@@ -76,10 +76,12 @@ class Graph:
         cells = self._node("Transpose", self._node("Slice", tokens, [1], [1 << 30], [1]), perm=[0, 2, 1])
         return self._node("Reshape", cells, self._node("Concat", [0, 0], self._node("Shape", like, start=2), axis=0))
 
+    def unfold(self, grid: str, factor: int) -> str:
+        return self._node("DepthToSpace", grid, blocksize=factor, mode="CRD")
+
     def to_cue_grid(self, grid: str) -> str:
-        finer = self._node("DepthToSpace", grid, blocksize=UPSAMPLING, mode="CRD")
-        size = self._node("Concat", self._node("Shape", finer, end=2), [ROWS, COLUMNS], axis=0)
-        return self._node("Resize", finer, "", "", size, mode="linear")
+        size = self._node("Concat", self._node("Shape", grid, end=2), [ROWS, COLUMNS], axis=0)
+        return self._node("Resize", grid, "", "", size, mode="linear")
 
     def model(self, inputs: Mapping[str, int], outputs: Mapping[str, str]) -> bytes:
         """The finished model, from each input's number of dimensions and each output's node."""
@@ -100,3 +102,10 @@ def assemble(spec: Backbone, weights: Mapping[str, Array], quantised: bool = Tru
     graph = Graph(weights, quantised)
     outputs = head(graph, *backbone(graph, spec, "pixels", "positions"), "guide")
     return graph.model({"pixels": 4, "positions": 3, "guide": 4}, outputs._asdict())
+
+
+def assemble_backbone(spec: Backbone, weights: Mapping[str, Array]) -> bytes:
+    """The backbone alone, which gives the tapped tokens side by side."""
+    graph = Graph(weights, quantised=True)
+    taps, _ = backbone(graph, spec, "pixels", "positions")
+    return graph.model({"pixels": 4, "positions": 3}, {"tokens": graph.concat(taps, axis=2)})

@@ -10,13 +10,12 @@ from filelock import FileLock
 
 from dollhouse.cues import architecture as net
 from dollhouse.cues.weights import (
-    CUES_FILE,
     backbone_digest,
     backbone_file,
     file_digest,
+    read_network,
     read_weights,
     trained_backbone,
-    trained_file,
 )
 from dollhouse.io.files import cache_folder, replacing, short_hash
 from dollhouse.scene.arrays import Array
@@ -24,9 +23,9 @@ from dollhouse.scene.arrays import Array
 onnxruntime.disable_telemetry_events()  # for a program that imported it before Dollhouse
 
 
-def prepared_model() -> Path:
-    """The quantised model for the weights in use, built on first use; its position table lies beside it."""
-    trained, spec = trained_file(CUES_FILE), trained_backbone()
+def prepared_model(trained: Path) -> Path:
+    """The quantised model for those weights, built on first use; its position table lies beside it."""
+    spec = trained_backbone(trained)
     code = [file_digest(Path(__file__).with_name(name)) for name in ("architecture.py", "graph.py")]
     key = short_hash(" ".join([backbone_digest(), file_digest(trained), *code]).encode())
     path = cache_folder() / f"cues-{key}.onnx"
@@ -39,7 +38,7 @@ def prepared_model() -> Path:
                 pretrained = read_weights(backbone_file(spec))
                 np.save(path.with_suffix(".npy"), net.position_table(pretrained))
                 with replacing(path) as temporary:
-                    temporary.write_bytes(assemble(spec, net.combine(spec, pretrained, read_weights(trained))))
+                    temporary.write_bytes(assemble(spec, net.combine(spec, pretrained, read_network(trained))))
     return path
 
 
@@ -54,8 +53,8 @@ class OnnxNetwork:
 
     batch_size, description = 1, "cpu (ONNX Runtime, int8)"
 
-    def __init__(self) -> None:
-        path, self._patch = prepared_model(), trained_backbone().patch
+    def __init__(self, trained: Path) -> None:
+        path, self._patch = prepared_model(trained), trained_backbone(trained).patch
         self._session = single_threaded_session(path)
         table = np.load(path.with_suffix(".npy"))
         self._positions = cache(lambda *grid: net.positions_for(table, *grid))

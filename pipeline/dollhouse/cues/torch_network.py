@@ -2,25 +2,26 @@
 
 from collections.abc import Sequence
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import torch
 
 from dollhouse.cues import architecture as net
 from dollhouse.cues.torch_operations import TorchOperations, normalised
-from dollhouse.cues.weights import CUES_FILE, backbone_file, read_weights, trained_backbone, trained_file
+from dollhouse.cues.weights import backbone_file, read_network, read_weights, trained_backbone
 from dollhouse.scene.arrays import Array
 
 
 class TorchNetwork:
     """Every batch is padded to one size, so that a photo's result does not depend on how many came with it."""
 
-    def __init__(self, device: torch.device, batch_size: int = 8) -> None:
+    def __init__(self, trained: Path, device: torch.device, batch_size: int = 8) -> None:
         self.batch_size, self.description = batch_size, f"{device.type} (torch)"
         self._device, self._dtype = device, torch.float16 if device.type == "cuda" else torch.float32
-        self._spec = trained_backbone()
+        self._spec = trained_backbone(trained)
         pretrained = read_weights(backbone_file(self._spec))
-        weights = net.combine(self._spec, pretrained, read_weights(trained_file(CUES_FILE)))
+        weights = net.combine(self._spec, pretrained, read_network(trained))
         self._operations = TorchOperations({name: self._tensor(array) for name, array in weights.items()})
         table = net.position_table(pretrained)
         self._positions = cache(lambda *grid: self._tensor(net.positions_for(table, *grid)))

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from dollhouse.cues.architecture import NORM_EPSILON, PIXEL_MEAN, PIXEL_SPREAD, UPSAMPLING
+from dollhouse.cues.architecture import NORM_EPSILON, PIXEL_MEAN, PIXEL_SPREAD
 from dollhouse.cues.grid import COLUMNS, ROWS
 
 
@@ -53,8 +53,17 @@ class TorchOperations:
     def to_grid(self, tokens: Tensor, like: Tensor) -> Tensor:
         return tokens[:, 1:].transpose(1, 2).reshape(len(tokens), -1, *like.shape[2:])
 
+    def unfold(self, grid: Tensor, factor: int) -> Tensor:
+        return functional.pixel_shuffle(grid, factor)
+
     def to_cue_grid(self, grid: Tensor) -> Tensor:
-        return functional.interpolate(functional.pixel_shuffle(grid, UPSAMPLING), (ROWS, COLUMNS), mode="bilinear")
+        return functional.interpolate(grid, (ROWS, COLUMNS), mode="bilinear")
+
+
+def fastest_precision(device: torch.device) -> torch.dtype:
+    """For training: bfloat16 is several times slower than float32 on a processor that lacks it."""
+    has_it = device.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
+    return torch.bfloat16 if has_it else torch.float32
 
 
 def normalised(pictures: Tensor) -> Tensor:

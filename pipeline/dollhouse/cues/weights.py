@@ -20,9 +20,9 @@ BACKBONE_KEY = "backbone"
 """In the metadata of `CUES_FILE`."""
 
 
-def trained_backbone() -> Backbone:
-    """The backbone that the cue network in use was trained on."""
-    path = trained_file(CUES_FILE)
+def trained_backbone(trained: Path | None = None) -> Backbone:
+    """The backbone that a cue network was trained on; by default, the one in use."""
+    path = trained or trained_file(CUES_FILE)
     name = _backbone_name(path, path.stat().st_mtime_ns)
     if name not in BACKBONES:
         raise DollhouseError(f"{path} was trained on {name}, which this Dollhouse does not know. Upgrade it.")
@@ -36,13 +36,13 @@ def _backbone_name(trained: Path, changed_at: int) -> str:
 
 
 def backbone_file(spec: Backbone) -> Path:
-    """A backbone's weights: in the folder that `DOLLHOUSE_MODELS` names, or else from the model hub's cache."""
+    """A backbone's weights: from the model hub's cache, unless it is the one in use and `DOLLHOUSE_MODELS` is set."""
     how_to_supply = (
         f"Run `dollhouse fetch --out DIR` on a machine with network access, or save "
         f"https://huggingface.co/{spec.name}/resolve/{spec.revision}/{BACKBONE_FILE} in DIR. "
         f"Then set {MODELS_VARIABLE}=DIR."
     )
-    if folder := os.environ.get(MODELS_VARIABLE):
+    if (folder := os.environ.get(MODELS_VARIABLE)) and spec == trained_backbone():
         if not (path := Path(folder) / BACKBONE_FILE).is_file():
             raise DollhouseError(f"{MODELS_VARIABLE} names {folder}, which has no {BACKBONE_FILE}. {how_to_supply}")
         return path
@@ -66,6 +66,17 @@ def trained_file(name: str) -> Path:
     """A file that `dollhouse train` writes: the one in `DOLLHOUSE_MODELS` if there is one, or else the shipped one."""
     folder = os.environ.get(MODELS_VARIABLE)
     return Path(folder) / name if folder and (Path(folder) / name).is_file() else SHIPPED / "weights" / name
+
+
+def read_network(path: Path) -> dict[str, Array]:
+    """The trained weights of a cue network."""
+    weights = read_weights(path)
+    if "detect.dense.weight" not in weights:
+        raise DollhouseError(
+            f"{path} has no detection head. Remove it to use the shipped network, or train one that has: "
+            f"dollhouse train cues --start-from {path} --truth DIR --out DIR"
+        )
+    return weights
 
 
 def file_digest(path: Path) -> str:

@@ -15,8 +15,9 @@ from pycocotools import mask as rle
 from dollhouse.io.files import Folder
 from dollhouse.render.cpu import draw
 from dollhouse.scene.arrays import Array
+from dollhouse.scene.camera import Camera, turn_about_z
 from dollhouse.scene.categories import CATEGORIES
-from dollhouse.scene.furnished import Scene
+from dollhouse.scene.furnished import Placement, Scene
 
 COCO_FILE = "annotations.json"
 
@@ -56,8 +57,15 @@ def annotations(scene: Scene) -> list[dict[str, Any]]:
                 | {f"amodal_{key}": value for key, value in _fields(whole, size).items()}
                 | {"name": item.name, "asset": item.asset, "product_id": item.product.product_id}
                 | {"credit": item.product.credit, "visible": item.visible}
+                | {"score": item.score, "box_3d": _box_3d(item, scene.camera)}
             )
     return found
+
+
+def _box_3d(item: Placement, camera: Camera) -> dict[str, Any]:
+    """In the camera's frame. `rotation` takes the piece's own axes, in the order of `size`, to that frame."""
+    center, rotation = camera.rotation @ (item.center - camera.position), camera.rotation @ turn_about_z(item.yaw)
+    return {"center": center.round(4).tolist(), "size": list(item.size), "rotation": rotation.round(6).tolist()}
 
 
 def _fields(mask: Array, size: tuple[int, int]) -> dict[str, Any]:

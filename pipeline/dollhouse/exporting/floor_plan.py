@@ -10,6 +10,7 @@ from dollhouse.exporting.palette import COLOR_OF
 from dollhouse.io.templates import fill
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.camera import Camera
+from dollhouse.scene.categories import FLAT
 from dollhouse.scene.furnished import Scene
 from dollhouse.scene.layout import Layout, Wall
 from dollhouse.scene.mesh import Mesh
@@ -47,7 +48,8 @@ def floor_plan(scene: Scene) -> str:
         views=[[on_page(corner) for corner in _wedge(view.camera)] for view in scene.observations],
         pieces=[
             {"item": item, "at": on_page(np.array(item.center)), "turn": round(-np.degrees(item.yaw), 1)}
-            | {"color": COLOR_OF[item.category], "outlines": _outlines(item.mesh)}
+            | {"color": COLOR_OF[item.category], "outlines": _outlines(item.shared_mesh), "flat": item.category in FLAT}
+            | {"stretch": np.divide(item.size, item.shared_mesh.size)[:2].round(3).tolist()}
             for item in sorted(scene.objects, key=lambda item: item.center[2] + item.size[2] / 2)
         ],
     )

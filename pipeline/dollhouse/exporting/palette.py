@@ -3,14 +3,18 @@
 from dollhouse.scene.categories import CATEGORIES
 
 _FAMILIES = {
-    "#3b82f6": ("bed",),
+    "#3b82f6": ("bed", "crib"),
     "#ef4444": ("sofa",),
-    "#f59e0b": ("chair", "armchair", "stool"),
+    "#f59e0b": ("chair", "armchair", "stool", "bench", "ottoman"),
     "#22c55e": ("table", "coffee_table", "side_table", "desk"),
     "#ec4899": ("nightstand",),
     "#a855f7": ("dresser", "wardrobe", "cabinet", "tv_stand"),
-    "#14b8a6": ("shelf", "counter"),
-    "#06b6d4": ("refrigerator", "toilet", "sink", "bathtub"),
+    "#14b8a6": ("shelf", "counter", "vanity"),
+    "#06b6d4": ("refrigerator", "toilet", "sink", "bathtub", "shower"),
+    "#6366f1": ("stove", "dishwasher", "microwave"),
+    "#c2410c": ("fireplace",),
+    "#65a30d": ("plant",),
+    "#d6a77a": ("picture", "mirror", "rug", "curtain"),
     "#eab308": ("lamp",),
     "#64748b": ("tv", "other"),
 }

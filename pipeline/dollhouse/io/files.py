@@ -216,3 +216,9 @@ class Folder:
             with suppress(OSError):
                 for parent in Path(name).parents[:-1]:
                     (self.local / parent).rmdir()
+
+
+def write_file(path: Path, content: bytes) -> None:
+    """All of it or nothing."""
+    with replacing(path) as temporary:
+        temporary.write_bytes(content)

@@ -28,22 +28,32 @@ _LATTICE = np.stack(np.meshgrid(*[np.linspace(-0.45, 0.45, 6)] * 3), axis=-1).re
 def scene_of(viewpoint: Viewpoint, pieces: Array, assets: Sequence[Asset]) -> Scene:
     """PIECE records as a scene."""
     objects, counts = [], Counter[str]()
-    for index, x, y, z, cos, sin in pieces.tolist():
+    for index, x, y, z, cos, sin, stretch in pieces.tolist():
         asset = assets[index]
-        objects.append(
-            asset.place(f"{asset.category}_{counts[asset.category]}", (x, y, z), float(np.arctan2(sin, cos)))
-        )
+        item = asset.place(f"{asset.category}_{counts[asset.category]}", (x, y, z), float(np.arctan2(sin, cos)))
+        objects.append(item.stretched((item.size * (1 + stretch.astype(float))).tolist()))
         counts[asset.category] += 1
-    return Scene.seen_by(viewpoint.camera, closed_layout(viewpoint, objects), tuple(objects))
+    layout = closed_layout(viewpoint, objects)
+    hung = (
+        _up_to(item, layout.height) if assets[index].mount == "ceiling" else item
+        for item, index in zip(objects, pieces["asset"], strict=True)
+    )
+    return Scene.seen_by(viewpoint.camera, layout, tuple(hung))
 
 
-def publish(buffers: Buffers, cues: Cues) -> Scene:
+def _up_to(item: Placement, ceiling: float) -> Placement:
+    """A piece on a ceiling that is out of view, and so may have been put at another height since."""
+    x, y, _ = item.center
+    return replace(item, center=(x, y, ceiling - item.size[2] / 2))
+
+
+def publish(buffers: Buffers, cues: Cues, scores: Sequence[float | None]) -> Scene:
     """A drawn scene with its room on the origin, its camera in the whole photo, and what is seen marked."""
     scene, corner = buffers.scene, np.array(buffers.scene.layout.min)
     shown = np.bincount(buffers.pieces[buffers.furnished], minlength=len(scene.objects))
     objects = tuple(
-        replace(item, center=vector(item.center - corner), visible=_visible(buffers, item, count))
-        for item, count in zip(scene.objects, shown, strict=True)
+        replace(item, center=vector(item.center - corner), visible=_visible(buffers, item, count), score=score)
+        for item, count, score in zip(scene.objects, shown, scores, strict=True)
     )
     principal_point = point(scene.camera.principal_point + cues.content_origin)
     pose = scene.camera.rotation, scene.camera.position - corner

@@ -3,12 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from dollhouse.catalog.catalog import Catalog
 from dollhouse.cues.cues import Cues
 from dollhouse.matching.buffer_features import Comparison, Feature
 from dollhouse.matching.candidates import Candidate
-from dollhouse.matching.confidence import confidence_features
 from dollhouse.matching.finishing import publish, scene_of
+from dollhouse.matching.piece_scores import room_confidence, witnessed
 from dollhouse.matching.ranker import Ranker
 from dollhouse.matching.table_features import TABLE_FEATURES
 from dollhouse.render.cpu import draw, score_pieces
@@ -45,13 +47,16 @@ class Judge:
         """The best of the candidates, unless its room is better off empty."""
         furnished = max(map(self, candidates), key=lambda verdict: verdict.score + verdict.candidate.prior)
         empty = self(Candidate.empty(furnished.candidate.viewpoint))
-        best = furnished if furnished.score > empty.score else empty
+        gain = furnished.score - empty.score + max(furnished.candidate.prior - empty.candidate.viewpoint.prior, 0)
+        best = furnished if gain > 0 else empty
+        seen = witnessed(best.comparison.buffers, self._cues)
+        scores = np.array([round(self._ranker.piece_score(features), 3) for features in seen.features])
         return Match(
-            publish(best.comparison.buffers, self._cues),
+            publish(best.comparison.buffers, self._cues, scores.tolist()),
             self._cues.room_type,
             best.score,
             empty.score,
-            self._ranker.confidence_from(confidence_features(best.comparison)),
+            room_confidence(seen, scores),
             renders,
             None if best is empty else self._catalog.rooms.origins[best.candidate.room],
         )

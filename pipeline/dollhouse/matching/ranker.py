@@ -3,8 +3,10 @@
 from pathlib import Path
 from typing import Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 from scipy.special import expit
+
+from dollhouse.errors import DollhouseError
 
 RANKER_FILE, LAYOUT_FILE = "ranker.json", "layout.json"
 
@@ -16,12 +18,16 @@ class Ranker(BaseModel, frozen=True, extra="forbid"):
     """Of table features, on proxies."""
     fine: dict[str, float]
     """Of table and buffer features, on real meshes."""
-    confidence: dict[str, float]
-    """Of a logistic model on the `confidence_features`."""
+    pieces: dict[str, float]
+    """Of a logistic model on the features that `piece_scores.witnessed` gives."""
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        return cls.model_validate_json(path.read_bytes())
+        try:
+            return cls.model_validate_json(path.read_bytes())
+        except ValidationError as error:
+            remedy = "Remove it to use the shipped one, or run `dollhouse train ranker` again."
+            raise DollhouseError(f"{path} is not a ranker for this Dollhouse. {remedy}") from error
 
-    def confidence_from(self, features: dict[str, float]) -> float:
-        return float(expit(sum(weight * features[name] for name, weight in self.confidence.items())))
+    def piece_score(self, features: dict[str, float]) -> float:
+        return float(expit(sum(self.pieces.get(name, 0) * value for name, value in features.items())))

@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
-METHOD_VERSION = 1
+METHOD_VERSION = 2
 """Part of a run's identity. It must be raised with any change to the code that gives a photo another room."""
 
 PresetName = Literal["fast", "default", "best"]
@@ -37,7 +37,7 @@ class Preset:
 
 PRESETS: dict[PresetName, Preset] = {
     "fast": Preset(192, 10, 1600, Effort(contenders=(2, 1), finalists=1, steps=64)),
-    "default": Preset(300, 20, 4000, Effort(contenders=(6, 4, 3, 2), finalists=2, steps=96)),
+    "default": Preset(300, 20, 4000, Effort(contenders=(4, 2, 1), finalists=1, steps=72)),
     "best": Preset(432, 20, 25600, Effort(contenders=(12, 10, 8, 6, 4, 4, 3), finalists=3, steps=192)),
 }
 
@@ -50,6 +50,7 @@ class MatchSettings(BaseModel, frozen=True, extra="forbid"):
     exhaustive: bool = False
     refine: bool = True
     layout_only: bool = False
+    reject: bool = True
 
     @property
     def work(self) -> Preset:

@@ -3,8 +3,10 @@
 import numpy as np
 
 from dollhouse.cues.cues import Cues
+from dollhouse.matching.believed import believed_detections
 from dollhouse.render.evidence import TableFeature, Terms
 from dollhouse.scene.categories import ARE_KIN, FURNITURE, SHELL, Surface
+from dollhouse.scene.detection import SURFACES, cells_in
 
 _IS_PIECE = (np.arange(len(Surface)) >= Surface.CLUTTER).astype(np.float32)[:, None, None]
 
@@ -27,6 +29,16 @@ def kin(cues: Cues) -> Terms:
     classes = np.zeros_like(cues.classes)
     classes[FURNITURE] = np.tensordot(ARE_KIN[FURNITURE], cues.classes, 1)
     return Terms(classes=classes)
+
+
+def detected(cues: Cues) -> Terms:
+    """The score of the surest detection of the class that is drawn, where there is furniture in its box."""
+    classes = np.zeros_like(cues.classes)
+    for found in believed_detections(cues):
+        if (surface := SURFACES[found["kind"]]) >= Surface.BED:
+            cells = classes[surface][cells_in(found["box"], cues.shell.shape)]
+            np.maximum(cells, found["score"], out=cells)
+    return Terms(classes=classes * cues.furniture)
 
 
 def room_faces(cues: Cues) -> Terms:
@@ -62,7 +74,8 @@ def depth(cues: Cues) -> Terms:
 
 
 BASIC_FEATURES: dict[str, TableFeature] = {
-    feature.__name__: feature for feature in (object_mask, category, kin, room_faces, normals, masked_normals, depth)
+    feature.__name__: feature
+    for feature in (object_mask, category, kin, detected, room_faces, normals, masked_normals, depth)
 }
 TABLE_FEATURES = BASIC_FEATURES | {
     f"normals_within_{degrees}": sure_normals(np.radians(degrees)) for degrees in (10, 20, 30)

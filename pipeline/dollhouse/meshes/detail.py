@@ -26,7 +26,7 @@ def parts_of(model: Model, mesh: Mesh) -> list[Part]:
 
 
 @lru_cache(maxsize=_KEPT)
-def _full_mesh(model: Model, mesh: Mesh) -> Mesh:
+def full_mesh(model: Model, mesh: Mesh) -> Mesh:
     """With both sides of every face, since files wind them any way."""
     parts = parts_of(model, mesh)
     firsts = np.cumsum([0] + [len(part.vertices) for part in parts])
@@ -38,5 +38,5 @@ def _full_mesh(model: Model, mesh: Mesh) -> Mesh:
 
 def detailed(scene: Scene) -> Scene:
     """The scene as pictures should show it."""
-    objects = (replace(item, mesh=_full_mesh(item.model, item.mesh)) if item.model else item for item in scene.objects)
+    objects = (replace(item, mesh=full_mesh(item.model, item.mesh)) if item.model else item for item in scene.objects)
     return replace(scene, objects=tuple(objects))

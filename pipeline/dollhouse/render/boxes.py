@@ -56,6 +56,19 @@ def eye_from(piece: Record, view: Record) -> Vector:
 
 
 @inner_kernel
+def scale_of(piece: Record) -> Vector:
+    """The factors on its asset's width, depth and height."""
+    return single(1) + piece.stretch[0], single(1) + piece.stretch[1], single(1) + piece.stretch[2]
+
+
+@inner_kernel
+def half_size(halves: Array, piece: Record) -> Vector:
+    """Half a piece's width, depth and height, from the (A, 3) half sizes of the assets."""
+    x, y, z = scale_of(piece)
+    return halves[piece.asset, 0] * x, halves[piece.asset, 1] * y, halves[piece.asset, 2] * z
+
+
+@inner_kernel
 def _cells_spanned(scaled: Lanes, z: Lanes, count: int) -> tuple[int, int]:
     """The cells whose centres a box may cover along one image axis, from its corners' u z and z."""
     beyond = z * count - scaled
@@ -86,7 +99,7 @@ def box_window(low: Vector, high: Vector, projection: Matrix, columns: int, rows
 def piece_window(halves: Array, piece: Record, view: Record, columns: int, rows: int) -> Window:
     """The cells that a piece's bounding box may cover."""
     x, y, z = eye_from(piece, view)
-    hx, hy, hz = halves[piece.asset, 0], halves[piece.asset, 1], halves[piece.asset, 2]
+    hx, hy, hz = half_size(halves, piece)
     projection = turned_rows(view.projection, piece)
     return box_window((-hx - x, -hy - y, -hz - z), (hx - x, hy - y, hz - z), projection, columns, rows)
 
@@ -96,8 +109,9 @@ def _is_out_of_view(halves: Array, piece: Record, eye: Vector, projection: Matri
     """Whether the bounding box lies wholly beyond the left or the right side of the view."""
     across, _, ahead = projection
     left = right = single(0)
+    extents = half_size(halves, piece)
     for axis in range(3):
-        half, beyond = halves[piece.asset, axis], ahead[axis] * single(columns) - across[axis]
+        half, beyond = extents[axis], ahead[axis] * single(columns) - across[axis]
         left += abs(across[axis]) * half - across[axis] * eye[axis]
         right += abs(beyond) * half - beyond * eye[axis]
     return min(left, right) < 0
@@ -178,9 +192,10 @@ def draw_proxies(proxies: Proxies, piece: Record, view: Record, evidence: Array,
         turned((view.rays[0, 2], view.rays[1, 2], view.rays[2, 2]), piece),
     )
     touched, boxes = NOWHERE, proxies.boxes
+    wide, deep, tall = scale_of(piece)
     for box in range(first, last):
-        low = boxes[box, 0, 0] - x, boxes[box, 0, 1] - y, boxes[box, 0, 2] - z
-        high = boxes[box, 1, 0] - x, boxes[box, 1, 1] - y, boxes[box, 1, 2] - z
+        low = boxes[box, 0, 0] * wide - x, boxes[box, 0, 1] * deep - y, boxes[box, 0, 2] * tall - z
+        high = boxes[box, 1, 0] * wide - x, boxes[box, 1, 1] * deep - y, boxes[box, 1, 2] * tall - z
         window = box_window(low, high, projection, columns, rows)
         if not is_empty(window):
             _draw_box(low, high, proxies.surfaces[box], window, rays, axes, evidence, layer)

@@ -18,6 +18,7 @@ from dollhouse.render.records import (
     Triangles,
     pack_triangles,
     pack_views,
+    piece_record,
     piece_records,
 )
 from dollhouse.render.stretch import stretch
@@ -88,7 +89,7 @@ def _draw_shell(layout: Layout, view: Record, layer: Array) -> None:
 
 
 def _unturned(center: Vector) -> Array:
-    return np.array([(0, *center, 1, 0)], PIECE)
+    return np.array([piece_record(0, center, 0)])
 
 
 def _draw_meshes(meshes: Sequence[Mesh], pieces: Array, view: Record, layer: Array) -> None:
@@ -139,7 +140,7 @@ def _gains(
     base: Array,
     layer: Array,
 ) -> Array:
-    gains, pieces = np.empty(len(hypotheses), np.float32), np.empty(MOST_PIECES, PIECE)
+    gains, pieces = np.empty(len(hypotheses), np.float32), np.zeros(MOST_PIECES, PIECE)
     for i in range(len(hypotheses)):
         view = views[view_of[i]]
         if i == 0 or view_of[i] != view_of[i - 1]:

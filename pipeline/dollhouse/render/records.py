@@ -21,20 +21,14 @@ VIEW = np.dtype(
     ]
 )
 
-PIECE = np.dtype(
-    [
-        ("asset", "i4"),
-        ("x", "f4"),
-        ("y", "f4"),
-        ("z", "f4"),
-        ("cos", "f4"),
-        ("sin", "f4"),
-    ]
-)
+_POSE = [("asset", "i4"), ("x", "f4"), ("y", "f4"), ("z", "f4"), ("cos", "f4"), ("sin", "f4")]
+
+PIECE = np.dtype([*_POSE, ("stretch", "f4", 3)])
+"""`stretch` is the share by which the width, depth and height exceed the asset's own."""
 
 SLOT = np.dtype(
     [
-        *PIECE.descr,  # x and y are offsets from the anchor
+        *_POSE,  # x and y are offsets from the anchor
         ("parent", "i4"),  # the earlier piece that this one stands on or beside, or -1
         ("group", "i4"),  # pieces of one group move together, so they are known not to collide
         ("anchor_x", "f4"),  # 0 at the low wall, 1 at the high wall
@@ -101,7 +95,12 @@ def pack_triangles(meshes: Sequence[Mesh]) -> Triangles:
 
 def piece_records(objects: Sequence[Placement]) -> Array:
     """PIECE records whose asset is the object's own index."""
-    return np.array([(i, *item.center, np.cos(item.yaw), np.sin(item.yaw)) for i, item in enumerate(objects)], PIECE)
+    return np.array([piece_record(i, item.center, item.yaw) for i, item in enumerate(objects)], PIECE)
+
+
+def piece_record(asset: int, center: Sequence[float], yaw: float) -> Array:
+    """Of an asset at its own size."""
+    return np.array([(asset, *center, np.cos(yaw), np.sin(yaw), 0)], PIECE)[0]
 
 
 def pack_views(viewpoints: Sequence[Viewpoint], columns: int, rows: int) -> Array:

@@ -42,5 +42,5 @@ def stretch(hypotheses: Hypotheses, hypothesis: int, view: Record, pieces: Array
 
 def furnish(hypotheses: Hypotheses, hypothesis: int, view: Record) -> Array:
     """The PIECE records of a hypothesis that stay in a view's room."""
-    pieces = np.empty(MOST_PIECES, PIECE)
+    pieces = np.zeros(MOST_PIECES, PIECE)
     return pieces[stretch(hypotheses, int(hypothesis), view, pieces) >> np.arange(MOST_PIECES) & 1 == 1]

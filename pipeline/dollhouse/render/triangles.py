@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from dollhouse.jit import inner_kernel, shared_kernel
-from dollhouse.render.boxes import eye_from, piece_window, turned_rows
+from dollhouse.render.boxes import eye_from, piece_window, scale_of, turned_rows
 from dollhouse.render.lanes import LANES, cell_centres, load, minimum, store, where_above, zeros
 from dollhouse.render.pixels import NOWHERE, Record, Window, along, first_lane, is_empty
 from dollhouse.render.planes import CLASSES, PIECE_NORMALS
@@ -39,8 +39,9 @@ def _project(triangles: Triangles, piece: Record, view: Record, points: Array) -
     x, y, z = eye_from(piece, view)
     across, down, ahead = turned_rows(view.projection, piece)
     first, vertices = triangles.vertex_starts[piece.asset], triangles.vertices
+    wide, deep, tall = scale_of(piece)
     for i in range(triangles.vertex_starts[piece.asset + 1] - first):
-        offset = vertices[first + i, 0] - x, vertices[first + i, 1] - y, vertices[first + i, 2] - z
+        offset = vertices[first + i, 0] * wide - x, vertices[first + i, 1] * deep - y, vertices[first + i, 2] * tall - z
         uz, vz, depth = _dot(across, offset), _dot(down, offset), _dot(ahead, offset)
         nearness = 1 / max(depth, _AHEAD)
         points[i, 0], points[i, 1], points[i, 2], points[i, 3], points[i, 4] = (

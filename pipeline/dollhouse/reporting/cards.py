@@ -20,7 +20,19 @@ from dollhouse.store.results import Row
 from dollhouse.store.run import Run
 
 _AREA = 800 * 600
-_OF_A_PIECE = ("name", "category", "asset", "title", "product_id", "credit", "center", "size", "yaw", "visible", "mesh")
+_OF_A_PIECE: tuple[str, ...] = (
+    "name",
+    "category",
+    "asset",
+    "title",
+    "product_id",
+    "credit",
+    "center",
+    "size",
+    "yaw",
+    "visible",
+)
+_OF_A_PIECE += ("score", "mesh")
 
 
 def write_cards(location: str, task: tuple[int, list[Entry]]) -> list[Row]:
@@ -64,4 +76,4 @@ def packed_mesh(mesh: Mesh) -> dict[str, Any]:
         "faces": mesh.faces.astype("<i2"),
         "colors": mesh.colors,
     }
-    return {name: base64.b64encode(array.tobytes()).decode() for name, array in arrays.items()}
+    return {name: base64.b64encode(array.tobytes()).decode() for name, array in arrays.items()} | {"size": mesh.size}

@@ -22,7 +22,7 @@ from dollhouse.scene.arrays import Array
 from dollhouse.scene.categories import CATEGORIES
 from dollhouse.store.run import Run
 
-_VERSION = 3  # to be raised with any change to the columns, or to SITE or ITEM
+_VERSION = 4  # to be raised with any change to the columns, or to SITE or ITEM
 _SHARDS_PER_PART, _SHARDS_AT_ONCE = 256, 32
 _COPIED = ["id", "path", "name", "status", "reason", "room_type", "confidence", "duplicate_of"]
 

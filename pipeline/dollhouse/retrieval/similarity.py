@@ -13,7 +13,7 @@ from dollhouse.analysis.extents import Extents
 from dollhouse.jit import inner_kernel, kernel
 from dollhouse.render.pixels import Record
 from dollhouse.scene.arrays import Array
-from dollhouse.scene.categories import ARE_KIN, CATEGORIES, SURFACE_OF
+from dollhouse.scene.categories import ARE_KIN, CATEGORIES, SURFACE_OF, Surface
 from dollhouse.scene.layout import SIDES
 
 SITE = np.dtype(
@@ -32,7 +32,9 @@ ITEM = np.dtype(
 _CENTIMETRES, _WHOLE = 100, 100  # in a metre; hundredths in one
 
 _SURFACES = [SURFACE_OF[category] for category in CATEGORIES]
+_NO_CLASS = np.less(_SURFACES, Surface.BED)  # a plant and a microwave share a class, but are not alike
 _KINSHIP = (0.4 * ARE_KIN[_SURFACES][:, _SURFACES] + 0.6 * np.equal.outer(_SURFACES, _SURFACES)).astype(np.float32)
+_KINSHIP[_NO_CLASS] = np.eye(len(CATEGORIES))[_NO_CLASS]
 _AXIS, _OUTWARD = (0, 0, 1, 1), (-1, 1, -1, 1)  # of each of the `SIDES`
 _ANCHORS, _ANCHOR_SIDES = 2, 112  # the largest pieces; centimetres by which their sides may differ from a partner's
 
@@ -59,7 +61,7 @@ class _Overlay(NamedTuple):
 def described(extents: Extents) -> tuple[Array, Array]:
     """SITE records, and the ITEM records of the pieces in view: room by room, the largest first."""
     pieces, sites = extents.pieces, np.zeros(len(extents.rows), SITE)
-    (shown,) = np.nonzero(pieces["visible"] > 0)
+    (shown,) = np.nonzero((pieces["visible"] > 0) & ~extents.is_flat)
     shown = shown[np.lexsort((-(pieces["size"].prod(axis=1) * pieces["visible"])[shown], extents.owner[shown]))]
     sites["known"] = _CENTIMETRES * extents.known[..., :2].swapaxes(1, 2).reshape(-1, len(SIDES))
     sites["seen"] = extents.ends_seen[..., :2].swapaxes(1, 2).reshape(-1, len(SIDES))

@@ -58,13 +58,34 @@ SURFACE_OF = {
     "sink": Surface.SINK,
     "bathtub": Surface.BATHTUB,
     "other": Surface.CLUTTER,
+    "stove": Surface.CABINET,
+    "dishwasher": Surface.CABINET,
+    "microwave": Surface.CLUTTER,
+    "vanity": Surface.COUNTER,
+    "shower": Surface.WALL,
+    "crib": Surface.CABINET,
+    "bench": Surface.CHAIR,
+    "ottoman": Surface.CHAIR,
+    "fireplace": Surface.WALL,
+    "plant": Surface.CLUTTER,
+    "picture": Surface.WALL,
+    "mirror": Surface.WALL,
+    "rug": Surface.FLOOR,
+    "curtain": Surface.WALL,
 }
-"""The surface class that a piece of each category shows, unless one of its parts says otherwise."""
+"""The surface class that a piece of each category shows, unless one of its parts says otherwise.
+
+Exports number the categories in this order, so new ones go last.
+"""
 
 CATEGORIES = tuple(SURFACE_OF)
 
 CARRIERS = {"table", "coffee_table", "side_table", "desk", "nightstand", "dresser", "cabinet", "counter", "tv_stand"}
+CARRIERS |= {"vanity", "fireplace", "shelf", "bench", "ottoman"}
 """The categories that other pieces may stand on."""
+
+FLAT = {"picture", "mirror", "rug", "curtain"}
+"""The categories that take up no room: nothing has to keep clear of them."""
 
 ROOM_TYPES = ("bedroom", "living_room", "dining_room", "office", "kitchen", "bathroom", "other")
 

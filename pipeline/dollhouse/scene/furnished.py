@@ -1,5 +1,6 @@
 """A furnished room, and how well it matches its photo."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from dollhouse.scene.arrays import Array, Point, Vector
 from dollhouse.scene.camera import Camera, turn_about_z
+from dollhouse.scene.categories import FLAT
 from dollhouse.scene.footprint import reach
 from dollhouse.scene.layout import SIDES, Layout, Opening
 from dollhouse.scene.mesh import Mesh
@@ -15,6 +17,8 @@ from dollhouse.scene.product import Model, Origin, Product
 
 if TYPE_CHECKING:
     from dollhouse.cues.cues import Cues
+
+_SAME_SIZE = 5e-5  # metres: half the step to which sizes are rounded
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,22 @@ class Placement:
     product: Product = Product()
     model: Model | None = None
     """The full detail of an imported piece, whose `mesh` is a simplified one."""
+    score: float | None = None
+    """The chance that such a piece really stands there; None if no photo was asked."""
+    unstretched: Mesh | None = None
+    """The asset's own mesh, if `mesh` has another size."""
+
+    @property
+    def shared_mesh(self) -> Mesh:
+        """What a run stores, once for all the pieces that are stretched from it."""
+        return self.unstretched or self.mesh
+
+    def stretched(self, size: Sequence[float]) -> Self:
+        """With that width, depth and height, about the same middle."""
+        own = self.shared_mesh
+        if np.allclose(size, own.size, rtol=0, atol=_SAME_SIZE):
+            return replace(self, mesh=own, unstretched=None)
+        return replace(self, mesh=own.resized(size), unstretched=own)
 
     @property
     def size(self) -> Vector:
@@ -88,6 +108,11 @@ class Scene:
     @property
     def camera(self) -> Camera:
         return self.observations[0].camera
+
+    @property
+    def obstacles(self) -> tuple[Placement, ...]:
+        """The pieces that take up room: all but rugs, pictures, mirrors and curtains."""
+        return tuple(item for item in self.objects if item.category not in FLAT)
 
     @property
     def seen(self) -> tuple[str, ...]:

@@ -1,7 +1,9 @@
 """The shape of a piece of furniture."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -25,6 +27,11 @@ class Mesh:
     def arrays(self) -> dict[str, Array]:
         """The fields by name, as the constructor takes them."""
         return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def resized(self, size: Sequence[float]) -> Self:
+        """Stretched along its axes to that size, rounded as `size` is."""
+        factors = np.round(size, 4) / np.ptp(self.vertices, axis=0)
+        return replace(self, vertices=(self.vertices * factors).astype(np.float32))
 
     @cached_property
     def size(self) -> Vector:

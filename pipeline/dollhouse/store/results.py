@@ -56,7 +56,7 @@ SCHEMA = pa.schema(
         "objects": pa.list_(
             pa.struct(
                 dict.fromkeys(_WORDS, _TEXT)
-                | {"center": _NUMBERS, "size": _NUMBERS, "yaw": _NUMBER, "visible": _NUMBER}
+                | {"center": _NUMBERS, "size": _NUMBERS, "yaw": _NUMBER, "visible": _NUMBER, "score": _NUMBER}
                 | dict.fromkeys(_PRODUCT, _TEXT)
                 | {"alternatives": pa.list_(_TEXT), "mesh": _TEXT, "model": _TEXT, "model_turns": pa.int8()}
             )
@@ -106,8 +106,9 @@ def scene_fields(scene: Scene) -> Row:
         "objects": [
             {key: getattr(item, key) for key in _WORDS}
             | {"center": list(item.center), "size": list(item.size), "yaw": item.yaw, "visible": item.visible}
+            | {"score": item.score}
             | {key: getattr(item.product, key) for key in _PRODUCT}
-            | {"alternatives": list(item.product.alternatives), "mesh": item.mesh.digest}
+            | {"alternatives": list(item.product.alternatives), "mesh": item.shared_mesh.digest}
             | {"model": item.model and item.model.digest, "model_turns": item.model and item.model.turns}
             for item in scene.objects
         ],
@@ -133,12 +134,12 @@ def scene_from(row: Row, mesh: Callable[[str], Mesh], models: Folder) -> Scene:
         layout,
         tuple(
             Placement(
-                **{key: item[key] for key in (*_WORDS, "yaw", "visible")},
+                **{key: item[key] for key in (*_WORDS, "yaw", "visible", "score")},
                 mesh=mesh(item["mesh"]),
                 center=vector(item["center"]),
                 product=Product(**{key: item[key] for key in _PRODUCT}, alternatives=tuple(item["alternatives"])),
                 model=item["model"] and Model(models, item["model"], item["model_turns"]),
-            )
+            ).stretched(item["size"])
             for item in row["objects"]
         ),
         (Observation(_camera_from(row), seen),),

@@ -120,7 +120,7 @@ class Run:
     def keep_shapes(self, objects: Sequence[Placement]) -> None:
         """Store the meshes and models that the run does not have yet."""
         kept = set((self.folder / "meshes").names()) if objects else set()
-        for name, mesh in {f"{item.mesh.digest}.npz": item.mesh for item in objects}.items():
+        for name, mesh in {f"{item.shared_mesh.digest}.npz": item.shared_mesh for item in objects}.items():
             if name not in kept:
                 self.folder.write(f"meshes/{name}", pack_arrays(mesh.arrays()))
         for model in {item.model for item in objects if item.model and item.model.file not in kept}:

@@ -8,17 +8,25 @@ from dollhouse.scene.arrays import Array
 from dollhouse.scene.layout import Layout
 from dollhouse.scene.shell import face_coordinates
 
+PAINTED_CLASSES = ("door", "window", "picture", "rug", "passage")
+"""What `paint` puts on walls and floors, although the scene has no such thing."""
+
 _TEXELS = 640  # along a side of a face: about 7 mm each
 
 
-def paint(buffers: Buffers, rng: np.random.Generator) -> Array:
-    """An (rows, columns, 3) uint8 sRGB picture with random finishes, wall fittings and light."""
+def paint(buffers: Buffers, rng: np.random.Generator, texels: Array | None = None) -> Array:
+    """An (rows, columns, 3) uint8 sRGB picture with random finishes, wall fittings and light.
+
+    `texels` are the colours of the pieces' own textures, as `draw_textured` gives them.
+    """
     scene = buffers.scene
     points = buffers.points().astype(np.float32)
     normals = buffers.normals @ scene.camera.rotation.astype(np.float32)
     layout, pieces = scene.layout, [_tinted(item.mesh.colors, rng) for item in scene.objects]
     colors = np.concatenate([np.zeros((layout.face_count, 3)), *pieces])
     picture = colors.astype(np.float32)[buffers.faces] * _grain(points, rng)[..., None]
+    if texels is not None:
+        picture = np.where(np.isnan(texels), picture, texels)
     for face, texture in enumerate(room_textures(layout, rng, _TEXELS)):
         shown = buffers.faces == face
         u, v = (face_coordinates(layout, face, points[shown]) * _TEXELS).astype(int).clip(0, _TEXELS - 1).T

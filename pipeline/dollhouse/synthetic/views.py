@@ -6,6 +6,7 @@ import numpy as np
 
 from dollhouse.catalog.catalog import Catalog
 from dollhouse.scene.camera import Camera, rotation_from_angles
+from dollhouse.scene.categories import FLAT
 from dollhouse.scene.furnished import Placement, Scene
 from dollhouse.scene.layout import Layout
 
@@ -23,9 +24,10 @@ def random_view(
 ) -> Scene:
     """A view across a catalog room from a free spot far from its first piece, with a horizontal field in that range."""
     objects = catalog.rooms.placements(room, catalog.assets)
+    standing = [item for item in objects if item.category not in FLAT] or objects
     sides = catalog.rooms.sizes[room].astype(float)
     spots = rng.uniform(0.15, sides - 0.15, (60, 2))
-    spots = spots[np.argsort([-min(_distance(spot, item) for item in objects).clip(max=_CLEARANCE) for spot in spots])]
+    spots = spots[np.argsort([-min(_distance(spot, item) for item in standing).clip(max=_CLEARANCE) for spot in spots])]
     target = (np.array(objects[0].center[:2]) + sides / 2) / 2
     spot = max(spots[:6], key=lambda spot: float(np.linalg.norm(spot - target)))
     heading = np.arctan2(*(target - spot)) + rng.normal(0, 0.22)

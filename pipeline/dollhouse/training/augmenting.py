@@ -8,9 +8,11 @@ from torch.nn import functional
 
 from dollhouse.cues.grid import COLUMNS, ROWS
 from dollhouse.evaluation.truth import UNLABELLED
+from dollhouse.training import boxes
 
 _STRAIGHTENED = 0.25  # share of views levelled and shifted, as estate agents edit them
 _UNFILLED = 0.2  # share of views that may reach past the source, which leaves a border
+_LEAST_LEFT, _LARGE_ENOUGH = 0.3, 0.03  # a piece that is cut off must be found if its box keeps either share
 
 
 class Batch(NamedTuple):
@@ -25,6 +27,8 @@ class Batch(NamedTuple):
     log_focal: Tensor
     off_centre: Tensor
     room_type: Tensor
+    labels: Tensor
+    judged: Tensor
 
 
 def retake(examples: dict[str, Tensor], size: tuple[int, int], augment: bool = True) -> Batch:
@@ -60,7 +64,30 @@ def retake(examples: dict[str, Tensor], size: tuple[int, int], augment: bool = T
         focal.log(),
         shift,
         examples["room_type"],
+        _moved_labels(
+            examples["labels"], torch.linalg.inv(source).transpose(1, 2) @ turn.transpose(1, 2), focal, shift, half
+        ),
+        examples["judged"],
     )
+
+
+def _moved_labels(labels: Tensor, to_rays: Tensor, focal: Tensor, shift: Tensor, half: Tensor) -> Tensor:
+    """The labels in the new pictures. `to_rays` takes rows of source coordinates to the new camera's frame."""
+    labels = labels[:, : max(int((labels[..., boxes.BOX].sum(dim=2) > 0).sum(dim=1).max()), 1)].clone()
+    left, top, right, bottom = (2 * labels[..., boxes.BOX] - 1).unbind(dim=2)
+    across, down = (left + right) / 2, (top + bottom) / 2
+    # The middles of the sides stay nearer to a piece's outline than the corners, when its box is turned.
+    xs, ys = torch.stack([left, right, across, across], dim=2), torch.stack([down, down, top, bottom], dim=2)
+    rays = torch.stack([xs, ys, torch.ones_like(xs)], dim=3) @ to_rays[:, None]
+    plane = rays[..., :2] / rays[..., 2:].clamp(min=1e-2) * focal[:, None, None, None] + shift[:, None, None]
+    shares = (plane / half + 1) / 2
+    whole = torch.cat([shares.amin(dim=2), shares.amax(dim=2)], dim=2)
+    cut = whole.clamp(0, 1)
+    area, area_left = ((box[..., 2:] - box[..., :2]).prod(dim=2) for box in (whole, cut))
+    labels[..., boxes.BOX] = cut
+    labels[..., boxes.SURE] *= area_left > (_LEAST_LEFT * area).clamp(max=_LARGE_ENOUGH)
+    labels[..., boxes.FACING.start] *= torch.linalg.det(to_rays).sign()[:, None]
+    return labels
 
 
 def _project(intrinsics: Tensor, directions: Tensor) -> Tensor:
@@ -75,7 +102,7 @@ def _new_cameras(source: Tensor, up: Tensor, half: Tensor, usable: Tensor, stren
     def uniform(*shape: int) -> Tensor:
         return torch.rand(count, *shape, device=up.device)
 
-    zoom = 1 + strength * 0.9 * uniform() ** 2
+    zoom = 1 + strength * 0.7 * uniform() ** 2
     aim = functional.pad((uniform(2) * 2 - 1) * (1 - 1 / zoom[:, None]) * 0.8, (0, 1), value=1.0)
     aim = functional.normalize(torch.linalg.inv_ex(source)[0] @ aim[..., None], dim=1)[..., 0]
     straightened = (uniform(1) < _STRAIGHTENED * strength) & ((aim * up).sum(1, keepdim=True).abs() < 0.3)

@@ -1,194 +1,120 @@
-"""Training the cue network's head and adapters."""
+"""Training the cue network's heads and adapters, in a way that can be stopped and resumed."""
 
-import multiprocessing
 from collections import deque
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from functools import cache
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from dollhouse.cues import architecture as net
-from dollhouse.cues.backbones import Backbone
-from dollhouse.cues.grid import COLUMNS, ROWS
-from dollhouse.cues.torch_operations import TorchOperations, normalised
-from dollhouse.cues.weights import backbone_file, read_weights
-from dollhouse.evaluation.truth import UNLABELLED, Truth
-from dollhouse.scene.arrays import Array
-from dollhouse.scene.categories import Surface
+from dollhouse.io.files import replacing
 from dollhouse.training.augmenting import Batch, retake
-from dollhouse.training.examples import Example, photographed, rendered
+from dollhouse.training.cue_loss import cue_loss
+from dollhouse.training.examples import Example
+from dollhouse.training.learner import Encoded, Learner
 
-_ASPECTS = (4 / 3, 4 / 3, 4 / 3, 3 / 2, 3 / 2, 16 / 9, 1, 3 / 4)
-_PATCH_COUNTS = (192, 300, 300, 300, 432)  # every preset's input size lies in this range
-_RENDERED_SHARE = 0.3
-_HEAD_RATE, _ADAPTER_RATE = 1.5e-3, 5e-4
-_ANCHORING = 1.0  # weight of keeping adapted features near the pretrained ones, which have seen far more of the world
-_REUSES, _REMEMBERED = 7, 5000  # without adapters or a GPU, encoded views are kept (1 MB each) and learned from again
-
-Examples = dict[str, Tensor]
-
-
-class Encoded(NamedTuple):
-    """A batch after the backbone."""
-
-    taps: list[Tensor]
-    patches: Tensor  # only its shape is used
-    guide: Tensor
-    drift: Tensor  # the last block's mean squared distance from the pretrained one's, relative
+_ASPECTS = (4 / 3, 4 / 3, 4 / 3, 3 / 2, 3 / 2, 3 / 2, 16 / 9, 1, 3 / 4)
+_PATCH_COUNTS = (192, 300, 300, 300, 360, 432)  # every preset's input size lies in this range
+_HEAD_RATE, _ADAPTER_RATE = 1.5e-3, 7e-4
+_CAREFUL = 0.5  # factor on the heads' rate while the backbone moves under them
+_WARM_UP = 0.04  # share of the steps
+_REUSES = 5  # without adapters or a GPU, encoded views are kept and learned from again
+_REMEMBERED_BYTES = 4e9
+_CHECKPOINT_STEPS = 50
 
 
-class Learner:
-    """The network in torch, with its trainable weights apart from the pretrained ones."""
+class ExampleSet(NamedTuple):
+    """Files of `Example` fields, and how often one of them is drawn relative to those of other sets."""
 
-    def __init__(self, spec: Backbone, rank: int, device: torch.device) -> None:
-        self.spec, arrays = spec, read_weights(backbone_file(spec))
-        table = net.position_table(arrays)
-        self._positions = cache(lambda *grid: torch.from_numpy(net.positions_for(table, *grid)).to(device))
-        self._pretrained = {name: torch.from_numpy(array).to(device) for name, array in arrays.items()}
-        self._frozen = TorchOperations(net.combine(spec, self._pretrained, {}))
-        self.trained: dict[str, Tensor] = {}
-        for name, shape in net.head_shapes(spec).items():
-            self.trained[f"{name}.weight"] = torch.randn(shape) / (6 * np.prod(shape[1:])) ** 0.5
-            self.trained[f"{name}.bias"] = torch.zeros(shape[0])
-        for name, array in arrays.items() if rank else ():
-            if name.startswith("encoder") and array.ndim == 2:
-                layer, (outputs, inputs) = name.removesuffix(".weight"), array.shape
-                self.trained[f"{layer}.down"] = torch.randn(rank, inputs) / (3 * inputs) ** 0.5
-                self.trained[f"{layer}.up"] = torch.zeros(outputs, rank)
-        self.trained = {name: tensor.to(device).requires_grad_() for name, tensor in self.trained.items()}
-
-    def encode(self, pictures: Tensor) -> Encoded:
-        """Run the backbone."""
-        pixels = normalised(pictures)
-        guide = functional.interpolate(pixels, (2 * ROWS, 2 * COLUMNS), mode="area")
-        positions = self._positions(pixels.shape[3] // self.spec.patch, pixels.shape[2] // self.spec.patch)
-        with _mixed_precision(pixels):
-            taps, patches = net.backbone(
-                TorchOperations(net.combine(self.spec, self._pretrained, self.trained)), self.spec, pixels, positions
-            )
-            some = len(pixels) // 4 + 1
-            adapted = taps[-1].requires_grad
-            original = (
-                net.backbone(self._frozen, self.spec, pixels[:some], positions)[0][-1] if adapted else taps[-1][:some]
-            )
-        drift = (taps[-1][:some] - original).square().mean() / original.square().mean()
-        return Encoded([tap.half() for tap in taps], patches[:, :0].clone(), guide, drift)
-
-    def predict(self, encoded: Encoded) -> net.Outputs:
-        """Run the head."""
-        with _mixed_precision(encoded.guide):
-            taps = [tap.float() for tap in encoded.taps]
-            outputs = net.head(TorchOperations(self.trained), taps, encoded.patches, encoded.guide)
-        return net.Outputs(*(output.float() for output in outputs))
+    files: Sequence[Path]
+    weight: float
 
 
-def _mixed_precision(like: Tensor) -> torch.autocast:
-    return torch.autocast(like.device.type, torch.bfloat16, enabled=like.is_cuda)
+@dataclass(frozen=True)
+class Schedule:
+    """How long to train, and where to keep the progress."""
+
+    steps: int
+    batch: int
+    checkpoint: Path
 
 
-def fit_cues(
-    spec: Backbone, truths: list[Truth], *, steps: int, batch: int, renders: int, rank: int, log: Callable[[str], None]
-) -> tuple[dict[str, Array], dict[str, float]]:
-    """Train on all but the held-out photos; return the float16 weights, and their errors on those held out."""
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    torch.manual_seed(0)
-    rng = np.random.default_rng(0)
-    training, held_out = ([truth for truth in truths if truth.held_out == side] for side in (False, True))
-    with ProcessPoolExecutor(None, multiprocessing.get_context("spawn"), cv2.setNumThreads, (0,)) as pool:
-        examples = [*pool.map(photographed, training + held_out), *pool.map(rendered, range(renders), chunksize=16)]
-    data = {
-        name: torch.from_numpy(np.stack(field)).to(device)
-        for name, *field in zip(Example._fields, *examples, strict=True)
-    }
-    odds = np.r_[np.full(len(training), (1 - _RENDERED_SHARE) / len(training)), np.zeros(len(held_out))]
-    odds = np.r_[odds, np.full(renders, _RENDERED_SHARE / max(renders, 1))]
+def stacked(files: Sequence[Path], device: torch.device) -> dict[str, Tensor]:
+    examples = [dict(np.load(file)) for file in files]
+    return {name: torch.from_numpy(np.stack([one[name] for one in examples])).to(device) for name in Example._fields}
 
-    learner = Learner(spec, rank, device)
-    groups = [[w for name, w in learner.trained.items() if name.startswith(part)] for part in ("head", "encoder")]
-    optimiser = torch.optim.AdamW([{"params": group} for group in groups], weight_decay=0.05, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, [_HEAD_RATE, _ADAPTER_RATE], steps + 1, pct_start=0.07)
-    replay: deque[tuple[Encoded, Batch]] = deque(maxlen=1 if rank else _REMEMBERED // batch)
-    for step in range(steps):
-        if rank or device.type == "cuda" or step % _REUSES == 0 or step < _REUSES**2:
-            chosen = torch.from_numpy(rng.choice(len(odds), batch, p=odds / odds.sum())).to(device)
-            columns, rows = net.patch_grid(rng.choice(_ASPECTS), 1, rng.choice(_PATCH_COUNTS))
-            views = retake(
-                {name: field[chosen] for name, field in data.items()}, (columns * spec.patch, rows * spec.patch)
-            )
-            encoded = learner.encode(views.pictures)
-            replay.append((encoded, views._replace(pictures=views.up)))
-        else:
-            encoded, views = replay[rng.integers(len(replay))]
-        loss = _loss(learner.predict(encoded), views) + _ANCHORING * encoded.drift
+
+def fit_cues(learner: Learner, sets: Sequence[ExampleSet], schedule: Schedule, log: Callable[[str], None]) -> None:
+    """Go on from the checkpoint, if there is one."""
+    moving = {name: weight for name, weight in learner.trained.items() if weight.requires_grad}
+    adapters = [weight for name, weight in moving.items() if name.startswith("encoder")]
+    heads = [weight for name, weight in moving.items() if not name.startswith("encoder")]
+    rates = _HEAD_RATE * (_CAREFUL if adapters else 1), _ADAPTER_RATE
+    optimiser = torch.optim.AdamW([{"params": heads}, {"params": adapters}], weight_decay=0.05, fused=True)
+    first = _restore(schedule.checkpoint, learner, optimiser)
+    reuses = 1 if adapters or heads[0].is_cuda else _REUSES
+    views, losses = _Views(learner, sets, schedule.batch, reuses), []
+    for step in range(first, schedule.steps):
+        for group, rate in zip(optimiser.param_groups, rates, strict=True):
+            group["lr"] = rate * _pace((step + 0.5) / schedule.steps)
+        encoded, truth = views.at(step)
+        loss = cue_loss(learner.predict(encoded), truth)
         optimiser.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
-        torch.nn.utils.clip_grad_norm_(learner.trained.values(), 2.0)
+        torch.nn.utils.clip_grad_norm_(moving.values(), 2.0)
         optimiser.step()
-        schedule.step()
-        if step % max(steps // 10, 1) == 0:
-            log(f"step {step} of {steps}: loss {loss.item():.3f}")
-    checks = {name: field[len(training) : len(truths)] for name, field in data.items()}
-    weights = {name: tensor.detach().half().cpu().numpy() for name, tensor in learner.trained.items()}
-    return weights, _errors(learner, checks) if held_out else {}
+        losses.append(loss.item())
+        if (done := step + 1) % _CHECKPOINT_STEPS == 0 or done == schedule.steps:
+            with replacing(schedule.checkpoint) as temporary:
+                torch.save({"step": done, "weights": learner.trained, "optimiser": optimiser.state_dict()}, temporary)
+            log(f"step {done} of {schedule.steps}: loss {np.mean(losses[-_CHECKPOINT_STEPS:]):.3f}")
 
 
-def _known_mean(errors: Tensor, truth: Tensor) -> Tensor:
-    known = truth.isfinite()
-    return (errors * known).sum() / known.sum().clamp(min=1)
+def _pace(progress: float) -> float:
+    """The factor on the learning rates: up quickly, and then straight down to nothing."""
+    return min(progress / _WARM_UP, (1 - progress) / (1 - _WARM_UP))
 
 
-def _loss(outputs: net.Outputs, truth: Batch) -> Tensor:
-    maps, summary = outputs.maps, outputs.summary[..., 0, 0]
-    logits = functional.interpolate(maps[:, net.CLASS_LOGITS], scale_factor=2, mode="bilinear")
-    emphasis = torch.where(torch.arange(len(Surface), device=maps.device) < Surface.BED, 0.7, 1.0)
-    classes = functional.cross_entropy(logits, truth.surfaces, emphasis, ignore_index=UNLABELLED, label_smoothing=0.02)
-
-    # A Laplace likelihood, so that the network also learns how far off its normals are.
-    miss = (functional.normalize(maps[:, net.NORMAL], dim=1) - truth.normals.nan_to_num()).norm(dim=1)
-    log_error = maps[:, net.NORMAL_LOG_ERROR].clamp(-3, 1)
-    normals = _known_mean(miss + 0.15 * (miss * (-log_error).exp() + log_error), truth.normals[:, 0])
-
-    # Errors of shape count apart from errors of scale, which later stages can mend.
-    known = truth.log_depth.isfinite()
-    off = (maps[:, net.LOG_DEPTH] - truth.log_depth.nan_to_num()) * known
-    scale = off.sum((1, 2), keepdim=True) / known.sum((1, 2), keepdim=True).clamp(min=1)
-    depth = _known_mean(off.abs() + 2 * (off - scale).abs(), truth.log_depth)
-    elevation = _known_mean((maps[:, net.ELEVATION] - truth.elevation.nan_to_num()).abs(), truth.elevation)
-
-    camera = (
-        3 * (functional.normalize(summary[:, net.UP], dim=1) - truth.up).norm(dim=1).mean()
-        + (summary[:, net.LOG_FOCAL] - truth.log_focal).abs().mean()
-        + (summary[:, net.OFF_CENTRE] - truth.off_centre).abs().mean()
-    )
-    room_type = functional.cross_entropy(summary[:, net.ROOM_LOGITS], truth.room_type, label_smoothing=0.1)
-    return 1.5 * classes + normals + 1.5 * depth + elevation + camera + 0.1 * room_type
+def _restore(checkpoint: Path, learner: Learner, optimiser: torch.optim.Optimizer) -> int:
+    """The number of steps that were done."""
+    if not checkpoint.is_file():
+        return 0
+    saved = torch.load(checkpoint, map_location="cpu")
+    with torch.no_grad():
+        for name, weight in learner.trained.items():
+            weight.copy_(saved["weights"][name])
+    optimiser.load_state_dict(saved["optimiser"])
+    return int(saved["step"])
 
 
-@torch.no_grad()
-def _errors(learner: Learner, examples: Examples) -> dict[str, float]:
-    columns, rows = net.patch_grid(4, 3, 300)
-    truth = retake(examples, (columns * learner.spec.patch, rows * learner.spec.patch), augment=False)
-    parts = [learner.predict(learner.encode(pictures)) for pictures in torch.split(truth.pictures, 16)]
-    maps = torch.cat([part.maps for part in parts])
-    summary = torch.cat([part.summary for part in parts])[..., 0, 0]
-    surfaces = truth.surfaces[:, ::2, ::2]
+class _Views:
+    """Batches of retaken examples after the backbone. A fresh one depends on the step's number alone."""
 
-    def degrees(a: Tensor, b: Tensor) -> Tensor:
-        return functional.cosine_similarity(a, b).clamp(-1, 1).acos().rad2deg().nanmedian()
+    def __init__(self, learner: Learner, sets: Sequence[ExampleSet], batch: int, reuses: int) -> None:
+        self._learner, self._batch, self._reuses = learner, batch, reuses
+        self._device = next(iter(learner.trained.values())).device
+        self._files = [file for files, _ in sets for file in files]
+        self._odds = np.array([weight for files, weight in sets for _ in files])
+        intrinsics = np.array([np.load(file)["intrinsics"] for file in self._files])
+        self._aspects = intrinsics[:, 1, 1] / intrinsics[:, 0, 0]
+        batch_bytes = 2 * batch * np.mean(_PATCH_COUNTS) * learner.spec.width * len(learner.spec.tapped_blocks)
+        self._replay: deque[tuple[Encoded, Batch]] = deque(maxlen=int(_REMEMBERED_BYTES / batch_bytes))
 
-    errors = {
-        "class_accuracy": (maps[:, net.CLASS_LOGITS].argmax(1) == surfaces)[surfaces != UNLABELLED].float().mean(),
-        "depth_abs_rel": (maps[:, net.LOG_DEPTH] - truth.log_depth).expm1().abs().nanmean(),
-        "normal_median_deg": degrees(maps[:, net.NORMAL], truth.normals),
-        "elevation_error_m": (maps[:, net.ELEVATION] - truth.elevation).abs().nanmean(),
-        "up_median_deg": degrees(summary[:, net.UP], truth.up),
-        "focal_median_error": (summary[:, net.LOG_FOCAL] - truth.log_focal).abs().median(),
-        "room_type_accuracy": (summary[:, net.ROOM_LOGITS].argmax(1) == truth.room_type).float().mean(),
-    }
-    return {name: round(error.item(), 3) for name, error in errors.items()}
+    def at(self, step: int) -> tuple[Encoded, Batch]:
+        rng = np.random.default_rng(step)
+        if step % self._reuses and len(self._replay) >= _REUSES**2:
+            return self._replay[rng.integers(len(self._replay))]
+        torch.manual_seed(step)
+        aspect, patch = rng.choice(_ASPECTS), self._learner.spec.patch
+        odds = self._odds * np.minimum(self._aspects / aspect, aspect / self._aspects) ** 2  # so that little is cut off
+        chosen = rng.choice(len(odds), self._batch, p=odds / odds.sum())
+        columns, rows = net.patch_grid(aspect, 1, rng.choice(_PATCH_COUNTS))
+        truth = retake(stacked([self._files[i] for i in chosen], self._device), (columns * patch, rows * patch))
+        encoded = self._learner.encode(truth.pictures)
+        if self._reuses > 1:
+            self._replay.append((encoded, truth._replace(pictures=truth.up)))
+        return encoded, truth

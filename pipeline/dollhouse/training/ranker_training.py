@@ -1,10 +1,9 @@
-"""The support vector ranker (S 2.3 and 3.2), and the confidence model."""
+"""The support vector ranker (S 2.3 and 3.2)."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 from dollhouse.cues.cues import Cues
@@ -12,7 +11,6 @@ from dollhouse.evaluation.measures import surface_figures
 from dollhouse.evaluation.truth import Truth
 from dollhouse.matching.buffer_features import Feature
 from dollhouse.matching.candidates import Candidate
-from dollhouse.matching.confidence import GOOD_OVERLAP, confidence_features
 from dollhouse.matching.finishing import publish
 from dollhouse.matching.judging import Judge
 from dollhouse.matching.ranker import Ranker
@@ -46,8 +44,6 @@ class Candidates(NamedTuple):
     coarse: Array  # (N, table features)
     fine: Array  # (N, table and buffer features)
     quality: Array  # (N,) agreement with the truth
-    overlaps: Array  # (N,) of the furniture's outline with the true one
-    confidence_features: list[dict[str, float]]
 
 
 def gather(cues: Cues, truth: Truth, models: Models, buffer_features: Mapping[str, Feature]) -> Candidates:
@@ -72,18 +68,15 @@ def gather(cues: Cues, truth: Truth, models: Models, buffer_features: Mapping[st
         comparison = judge(room).comparison
         view, fine_view = (pack_views([room.viewpoint], *grid)[0] for grid in (COARSE_GRID, FINE_GRID))
         fine = [score_pieces(catalog.triangles, room.pieces, fine_view, unit) for unit in fine_units]
-        figures = surface_figures(publish(comparison.buffers, cues), truth, stride=2)
+        figures = surface_figures(publish(comparison.buffers, cues, [None] * len(room.pieces)), truth, stride=2)
         rows.append(
             (
                 [score_pieces(catalog.proxies, room.pieces, view, unit) for unit in units],
                 fine + [feature(comparison) for feature in buffer_features.values()],
                 _quality(figures),
-                figures["furniture_overlap"],
-                confidence_features(comparison),
             )
         )
-    coarse, fine_rows, quality, overlaps, confidences = zip(*rows, strict=True)
-    return Candidates(np.array(coarse), np.array(fine_rows), np.array(quality), np.array(overlaps), list(confidences))
+    return Candidates(*map(np.array, zip(*rows, strict=True)))
 
 
 def _quality(figures: dict[str, float]) -> float:
@@ -133,14 +126,4 @@ def fit_ranker(
             chosen = [quality[score.argmax()] for quality, score in zip(qualities, scores, strict=True)]
             figures[f"{tier}_quality_{label}"] = round(float(np.mean(chosen)), 4)
     figures["oracle_quality"] = round(float(np.mean([quality.max() for quality in qualities])), 4)
-    return Ranker(**tiers, confidence=_fit_confidence(photos) or previous.confidence), figures
-
-
-def _fit_confidence(photos: Sequence[Candidates]) -> dict[str, float]:
-    """On all candidates but the empty room; nothing if they are all good or all bad."""
-    rows = [row for photo in photos for row in photo.confidence_features[:-1]]
-    good = np.concatenate([photo.overlaps[:-1] for photo in photos]) >= GOOD_OVERLAP
-    if good.all() or not good.any():
-        return {}
-    model = LogisticRegression(fit_intercept=False, C=3).fit([list(row.values()) for row in rows], good)
-    return dict(zip(rows[0], model.coef_[0].round(4).tolist(), strict=True))
+    return Ranker(**tiers, pieces=previous.pieces), figures

@@ -9,7 +9,7 @@ from scipy import sparse
 from dollhouse.catalog.arranging import anchor_of, outlines_of
 from dollhouse.catalog.assets import Asset, category_indices, pack_proxies
 from dollhouse.catalog.fitting import collide
-from dollhouse.catalog.groups import Pose, piece_record
+from dollhouse.catalog.groups import Pose
 from dollhouse.catalog.importing.names import meaning_of
 from dollhouse.catalog.importing.recognition import built_in, usual_counts
 from dollhouse.catalog.importing.shells import wall_angle
@@ -96,7 +96,7 @@ class Furnisher:
             if mount != "floor" and trial:
                 trial = self._on_top(trial, placed) if mount == "top" else _hung(trial, pose.z, reach, size)
             if trial and not any(
-                collide(self._proxies, self._categories, piece_record(trial), piece_record(other)) for other in placed
+                collide(self._proxies, self._categories, trial.record, other.record) for other in placed
             ):
                 return trial
         return None

@@ -14,7 +14,7 @@ from dollhouse.catalog.importing.scanning import Scan
 from dollhouse.catalog.importing.simplifying import proxy_boxes
 from dollhouse.catalog.likeness import Shape
 from dollhouse.meshes.parts import Piece
-from dollhouse.scene.categories import CATEGORIES, SURFACE_OF
+from dollhouse.scene.categories import SURFACE_OF
 from dollhouse.scene.product import Product
 
 _HEAD = 0.15  # in favour of what a name's last word says
@@ -22,7 +22,8 @@ _SYNONYM = 0.08  # in favour of what most pieces that share a word turn out to b
 _SURE_TO_DOUBTFUL = (0.5, 1.3)  # distances from the nearest built-in shape
 _HUNG = 0.8  # metres above the floor from which a piece is taken to hang
 _MOST_TEACHERS = 1500  # of the user's named pieces that the unnamed are compared with
-_USUAL = set(CATEGORIES) - {"other", "toilet", "sink", "bathtub", "lamp", "tv"}  # the others must fit better
+_USUAL = {"bed", "sofa", "chair", "armchair", "stool", "table", "coffee_table", "side_table", "desk", "nightstand"}
+_USUAL |= {"dresser", "wardrobe", "shelf", "cabinet", "counter", "tv_stand", "refrigerator"}  # others must fit better
 _OPEN = {"shelf", "tv_stand", "cabinet", "nightstand", "wardrobe"}
 
 
@@ -112,7 +113,7 @@ def labelled(
 
 def _mount(best: Likeness, scan: Scan) -> Mount:
     mounts = {mount for category, mount in families().values() if category == best.category}
-    if scan.piece.elevation > _HUNG and best.nearest.mount != "top" and scan.shape.size[2] < 1.3:
+    if scan.piece.elevation > _HUNG and best.nearest.mount == "floor" and scan.shape.size[2] < 1.3:
         return "wall" if "wall" in mounts or best.category == "shelf" else "floor" if scan.facts.categories else "none"
     return best.nearest.mount
 
@@ -129,7 +130,10 @@ def _asset(scan: Scan, best: Likeness, mount: Mount) -> Asset:
     title = facts.title or own.title or scan.piece.name or None
     product = Product(title, facts.product_id or own.product_id, facts.credit or own.credit)
     model = scan.model and replace(scan.model, turns=(scan.model.turns + best.turns) % 4)
-    kind = DECOR if mount == "none" else best.nearest.kind if mount == best.nearest.mount else "wall-cabinet"
+    hung = (kind for kind, family in families().items() if family == (best.category, "wall"))
+    kind = (
+        DECOR if mount == "none" else best.nearest.kind if mount == best.nearest.mount else next(hung, "wall-cabinet")
+    )
     surfaces = np.full(len(boxes), surface, np.uint8)
     return Asset(scan.id, best.category, kind, scan.source, mount, scan.id, mesh, boxes, surfaces, product, model)
 
@@ -137,6 +141,11 @@ def _asset(scan: Scan, best: Likeness, mount: Mount) -> Asset:
 def rescanned(asset: Asset) -> Scan:
     """An asset as a scan whose front is known, to be labelled anew."""
     piece = Piece(
-        asset.id, "", [], asset.product, elevation=2 * _HUNG if asset.mount == "wall" else 0, front_known=True
+        asset.id,
+        "",
+        [],
+        asset.product,
+        elevation=2 * _HUNG if asset.mount in ("wall", "ceiling") else 0,
+        front_known=True,
     )
     return Scan(piece, asset.id, asset.source, asset.mesh, Shape.of(asset.mesh), asset.model)

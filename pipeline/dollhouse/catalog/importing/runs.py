@@ -30,12 +30,14 @@ def scan_run(location: str) -> Findings:
         scene, spots = run.scene(row), []
         for item in scene.objects:
             spots.append(
-                Spot(key := item.mesh.digest, item.category, np.array(item.center), np.array(item.size), item.yaw)
+                Spot(
+                    key := item.shared_mesh.digest, item.category, np.array(item.center), np.array(item.size), item.yaw
+                )
             )
             if key not in seen:
                 seen.add(key)
                 piece = Piece(key, "", [], item.product, "", item.center[2] - item.size[2] / 2, front_known=True)
-                scan = Scan(piece, item.asset, item.source, item.mesh, Shape.of(item.mesh), item.model)
+                scan = Scan(piece, item.asset, item.source, item.shared_mesh, Shape.of(item.shared_mesh), item.model)
                 source = location.rpartition("/")[2] if item.source == BUILT_IN else item.source
                 found.scans.append(
                     replace(scan, source=source, facts=Facts(categories=frozenset([item.category])), in_room=True)

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 
-from dollhouse.catalog.shapes import beds, fixtures, seating, storage, tables
+from dollhouse.catalog.shapes import beds, decor, fixtures, seating, storage, tables
 
 BUILDERS: dict[str, Callable[..., None]] = {
     builder.__name__: builder
     for builder in (
         beds.bed,
         beds.bunk_bed,
+        beds.crib,
         seating.sofa,
         seating.chair,
         seating.office_chair,
@@ -26,6 +27,15 @@ BUILDERS: dict[str, Callable[..., None]] = {
         fixtures.toilet,
         fixtures.basin,
         fixtures.bathtub,
-        fixtures.plant,
+        fixtures.inset_sink,
+        fixtures.shower,
+        fixtures.microwave,
+        fixtures.pendant,
+        fixtures.sconce,
+        decor.plant,
+        decor.framed,
+        decor.rug,
+        decor.curtain,
+        decor.fireplace,
     )
 }

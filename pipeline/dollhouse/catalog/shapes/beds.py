@@ -69,3 +69,15 @@ def _board(piece: Joinery, w: float, y: Span, h: float, style: str, proxy: str) 
     slats = divide((_BOARD, w - _BOARD), round(w / 0.13), 0.07) if style == "slatted" else [(_BOARD, w - _BOARD)]
     for x in slats:
         piece.box(x, thin, (0.2, h - 0.09), "wood", proxy)
+
+
+def crib(piece: Joinery, w: float, d: float, h: float, *, finish: str) -> None:
+    """A mattress behind bars, its long side to the front."""
+    piece.legs((0, w), (0, d), h, 0.045, finish)
+    piece.box((0.03, w - 0.03), (0.03, d - 0.03), (0.25, 0.42), "linen", "body", soft=0.02)
+    for x, y in zip(ends(w, 0.025, 0.01), ends(d, 0.025, 0.01), strict=True):
+        piece.box(x, (0.04, d - 0.04), (0.22, h - 0.02), finish, "body")
+        for z in ((0.22, 0.27), (h - 0.07, h - 0.02)):
+            piece.box((0.04, w - 0.04), y, z, finish, "body")
+        for middle in np.linspace(0.12, w - 0.12, round(w / 0.1)):
+            piece.box((middle - 0.012, middle + 0.012), y, (0.27, h - 0.07), finish, "body")

@@ -53,7 +53,7 @@ class Joinery:
 
     def solid(self, points: Array, material: str, proxy: object = None, surface: Surface | None = None) -> None:
         """Add the convex hull of (N, 3) points."""
-        self._parts.append(_Part(points, self._colors[material], surface or self._surface, proxy))
+        self._parts.append(_Part(points, self._colors[material], self._surface if surface is None else surface, proxy))
 
     def box(
         self,

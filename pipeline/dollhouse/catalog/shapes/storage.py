@@ -62,13 +62,15 @@ def shelves(piece: Joinery, w: float, d: float, h: float, *, backed: bool, books
 
 
 def counter(piece: Joinery, w: float, d: float, h: float, *, finish: str, sink: bool = False) -> None:
-    """Base cupboards under a worktop."""
+    """Base cupboards under a worktop. With `sink` it has a washbasin, or two if it is wide."""
     body, columns = Surface.CABINET, round(w / 0.5)
     piece.box((0, w), (0.09, d), (0, 0.1), "dark", "body", surface=body)
     piece.box((0, w), (_FACE, d), (0.1, h - 0.04), finish, "body", surface=body)
     fronts(piece, (0, w), _FACE, (0.1, h - 0.21), columns, 1, finish, body)
     fronts(piece, (0, w), _FACE, (h - 0.21, h - 0.05), columns, 1, finish, body)
     piece.box((0, w), (0, d), (h - 0.04, h), "stone", "top")
-    if sink:
-        piece.box(around(w / 2, 0.5), (0.09, d - 0.1), (h, h + 0.004), "metal", surface=Surface.SINK)
-        piece.box(around(w / 2, 0.44), (0.12, d - 0.16), (h, h + 0.006), "dark", surface=Surface.SINK)
+    for left, right in divide((0, w), 1 + (w > 1.3)) if sink else ():
+        middle = (left + right) / 2
+        piece.turned(around(middle, 0.46), (0.07, d - 0.1), (h, h + 0.006), "ceramic")
+        piece.turned(around(middle, 0.38), (0.11, d - 0.14), (h, h + 0.008), "metal")
+        piece.box(around(middle, 0.03), (d - 0.16, d - 0.04), (h, h + 0.04), "metal", surface=Surface.SINK)

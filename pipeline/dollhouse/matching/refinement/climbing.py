@@ -1,99 +1,79 @@
 """Hill climbing on one piece at a time, over a base that holds all the others."""
 
-import numpy as np
+import math
 
 from dollhouse.jit import inner_kernel, shared_kernel
-from dollhouse.matching.refinement.draft import BEST, KINSHIP, TRIAL, Easel, lay_base, prior, remove, show
-from dollhouse.matching.refinement.moves import chance, guess, mutate
+from dollhouse.matching.refinement.aiming import approach
+from dollhouse.matching.refinement.chance import chance
+from dollhouse.matching.refinement.draft import BEST, NOBODY, TRIAL, Fit, copy_slot, remove, shown_area
+from dollhouse.matching.refinement.drawing import lay_base, show
+from dollhouse.matching.refinement.moves import mutate
 from dollhouse.matching.refinement.physics import put_down, reseat
-from dollhouse.matching.refinement.stock import Stock
+from dollhouse.matching.refinement.priors import plausibility, support
 from dollhouse.render.pixels import Record
-from dollhouse.render.planes import DEPTH, VALUE
-from dollhouse.render.records import MOST_PIECES
-from dollhouse.scene.arrays import Array
 
-_GUESSES = 60  # at a new piece, before the best of them is climbed
-_HOPELESS = -0.01  # a best guess worth less than this is not climbed
-_TRIED_RADIUS = 3  # cells around a failed seed that are not tried again
+_AIMED = 0.25  # share of the changes to a detected piece that are followed by a step towards its box
+_DOUBLED = 0.3  # share that come in pairs, which gets past a ridge such as a swap that needs a shift
 
 
 @shared_kernel
-def _consider(stock: Stock, easel: Easel, draft: Record, without: int, best: float) -> float:
-    """Make the trial piece the best one if it can stand and is worth more; return the best's worth."""
-    trial = draft.pieces[TRIAL]
-    if not put_down(stock, draft, trial, without):
+def consider(fit: Fit, draft: Record, without: int, best: float) -> float:
+    """Make the trial piece the best one if it can stand and is worth more; return the best's worth.
+
+    The trial's box is left empty if it cannot stand.
+    """
+    if not put_down(fit.tables, draft, draft.pieces[TRIAL], without, chance() < 0.5):
+        draft.boxes[TRIAL, 2] = -1
         return best
-    gain = show(stock, easel, draft.stage, trial, False)
-    if gain + KINSHIP - easel.costs[trial.asset] <= best:  # no prior could make up for it
+    worth = show(fit, draft, TRIAL, False)
+    worth += support(fit, draft, TRIAL)
+    if worth + fit.weights.kinship + fit.weights.twin <= best:  # no plausibility could make up for it
         return best
-    worth = gain + prior(stock, easel, draft, trial, without)
+    worth += plausibility(fit, draft, TRIAL, without)
     if worth > best:
-        draft.pieces[BEST], draft.gains[BEST] = trial, gain
+        copy_slot(draft, TRIAL, BEST)
     return max(worth, best)
 
 
 @shared_kernel
-def _climb(stock: Stock, easel: Easel, draft: Record, without: int, best: float, steps: int, stride: float) -> float:
-    for _ in range(steps):
-        draft.pieces[TRIAL] = draft.pieces[BEST]
-        mutate(stock, draft.stage, draft.pieces[TRIAL], stride)
-        if chance() < 0.35:  # two changes at once get past a ridge, such as a swap that needs a shift
-            mutate(stock, draft.stage, draft.pieces[TRIAL], stride)
-        best = _consider(stock, easel, draft, without, best)
+def consider_aimed(fit: Fit, draft: Record, without: int, best: float) -> float:
+    """Go on from a trial that has just been considered, with a step towards its detection's box."""
+    if draft.claims[TRIAL] == NOBODY or shown_area(draft, TRIAL) == 0:
+        return best
+    approach(fit, draft.stage, draft.pieces[TRIAL], draft.boxes[TRIAL], fit.targets[draft.claims[TRIAL]].box)
+    return consider(fit, draft, without, best)
+
+
+@shared_kernel
+def climb(fit: Fit, draft: Record, without: int, best: float, steps: int, stride: float) -> float:
+    """Improve the best piece, which is worth `best`. A large one gets more steps."""
+    for _ in range(int(steps * _effort(draft))):
+        copy_slot(draft, BEST, TRIAL)
+        mutate(fit, draft, stride)
+        if chance() < _DOUBLED:
+            mutate(fit, draft, stride)
+        best = consider(fit, draft, without, best)
+        if chance() < _AIMED:
+            best = consider_aimed(fit, draft, without, best)
     return best
 
 
+@inner_kernel
+def _effort(draft: Record) -> float:
+    return min(0.5 + 2.5 * math.sqrt(shown_area(draft, BEST)), 1.5)
+
+
 @shared_kernel
-def improve_pieces(stock: Stock, easel: Easel, draft: Record, steps: int, stride: float) -> None:
-    """Climb each piece in turn, and drop those that are not worth their place. Large pieces get more steps."""
+def improve_pieces(fit: Fit, draft: Record, steps: int, stride: float) -> None:
+    """Climb each piece in turn, and drop those that are not worth their place."""
     for i in range(draft.count - 1, -1, -1):
-        lay_base(stock, easel, draft, i)
-        draft.pieces[TRIAL] = draft.pieces[BEST] = draft.pieces[i]
-        worth = _consider(stock, easel, draft, i, -np.inf)
-        if worth == -np.inf or draft.gains[BEST] != 0:
-            effort = min(0.4 + 2.5 * np.sqrt(abs(draft.gains[BEST])), 1.6)
-            worth = _climb(stock, easel, draft, i, worth, int(steps * effort), stride)
-        draft.pieces[i], draft.gains[i] = draft.pieces[BEST], draft.gains[BEST]
+        lay_base(fit, draft, i)
+        copy_slot(draft, i, TRIAL)
+        copy_slot(draft, i, BEST)
+        worth = consider(fit, draft, i, -math.inf)
+        if worth == -math.inf or shown_area(draft, BEST) > 0:
+            worth = climb(fit, draft, i, worth, steps, stride)
+        copy_slot(draft, BEST, i)
         if worth <= 0:
             remove(draft, i)
-    reseat(stock, draft)
-
-
-@inner_kernel
-def _unexplained_cell(easel: Easel, attainable: Array) -> int:
-    """A random cell, the likelier the further the base falls short of what a piece could earn there; or -1."""
-    rows, columns = attainable.shape
-    total = 0.0
-    for second_pass in range(2):
-        target, total = chance() * total, 0.0
-        for row in range(rows):
-            for column in range(columns):
-                total += max(attainable[row, column] - easel.base[VALUE, row, column], 0) ** 2
-                if second_pass and total > target:
-                    return row * columns + column
-    return -1
-
-
-@shared_kernel
-def add_pieces(
-    stock: Stock, easel: Easel, draft: Record, attainable: Array, surfaces: Array, tries: int, steps: int
-) -> None:
-    """Try new pieces at badly explained cells. `surfaces` gives each cell's class; `attainable` is used up."""
-    rows, columns = attainable.shape
-    lay_base(stock, easel, draft, -1)
-    for _ in range(tries):
-        cell = _unexplained_cell(easel, attainable)
-        if draft.count == MOST_PIECES or cell < 0:
-            return
-        row, column = divmod(cell, columns)
-        depth, worth = easel.evidence[DEPTH, row, column] * draft.stage.depth_scale, -np.inf
-        for _ in range(_GUESSES):
-            guess(stock, draft.stage, draft.pieces[TRIAL], surfaces[row, column], column + 0.5, row + 0.5, depth)
-            worth = _consider(stock, easel, draft, -1, worth)
-        if worth > _HOPELESS and _climb(stock, easel, draft, -1, worth, steps, 0.4) > 0:
-            draft.pieces[draft.count], draft.gains[draft.count] = draft.pieces[BEST], draft.gains[BEST]
-            draft.count += 1
-            show(stock, easel, draft.stage, draft.pieces[BEST], True)
-        for near_row in range(max(row - _TRIED_RADIUS, 0), min(row + _TRIED_RADIUS + 1, rows)):
-            for near_column in range(max(column - _TRIED_RADIUS, 0), min(column + _TRIED_RADIUS + 1, columns)):
-                attainable[near_row, near_column] = -1
+    reseat(fit.tables, draft)

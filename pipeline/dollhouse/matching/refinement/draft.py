@@ -1,93 +1,89 @@
-"""A room under refinement, and what any piece in it is worth."""
+"""A room under refinement, and all that its pieces are judged by."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from dollhouse.catalog.cooccurrence import kinship, wall_behind
-from dollhouse.jit import inner_kernel, shared_kernel
-from dollhouse.matching.refinement.stock import ON_FLOOR, Stock
-from dollhouse.render.boxes import draw_proxies
-from dollhouse.render.pixels import Record, draw_room, settle
-from dollhouse.render.records import MOST_PIECES, PIECE, VIEW
-from dollhouse.render.triangles import draw_triangles
+from dollhouse.jit import inner_kernel
+from dollhouse.matching.refinement.tables import AssetTables
+from dollhouse.render.pixels import Record
+from dollhouse.render.records import PIECE, VIEW
 from dollhouse.scene.arrays import Array
-from dollhouse.scene.categories import Surface
+
+MOST_FITTED = 48
+TRIAL, BEST = MOST_FITTED, MOST_FITTED + 1
+"""Two slots of working space follow a draft's pieces."""
+
+NOBODY = -1
+"""In place of the number of a piece, or of a detection."""
 
 DRAFT = np.dtype(
     [
         ("stage", VIEW),  # Numba reserves the attribute `view`
-        ("pieces", PIECE, MOST_PIECES + 2),  # the last two are working space
-        ("gains", "f4", MOST_PIECES + 2),  # what each piece's pixels added when it was last visited
+        ("pieces", PIECE, MOST_FITTED + 2),
+        ("claims", "i4", MOST_FITTED + 2),  # the target that each piece explains
+        ("boxes", "f4", (MOST_FITTED + 2, 4)),  # round what showed of each piece when it was last visited
         ("count", "i4"),
         ("open", "i4", 6),  # faces out of view: they stand far off, and are closed in afterwards
         ("first_height", "f4"),  # the camera height that the viewpoint proposed
         ("stiffness", "f4"),  # score lost per squared log ratio to that height
     ]
 )
-_BED = int(Surface.BED)
-TRIAL, BEST = MOST_PIECES, MOST_PIECES + 1
-
-# Priors, in units of the score, where a piece that explains a hundredth of the picture gains about 0.02.
-_OFF_WALL = 0.02  # for a piece of a kind that always stands at a wall
-_WALL_GAP = 0.25  # metres at which half of that is due
-_ASKEW = 0.015  # for a piece of a kind that always stands square
-_SECOND_BED = 0.02  # two beds can nearly always cover one bed's pixels a little better than one does
-KINSHIP = 0.008  # for a piece in its usual place beside a visible one
 
 
-class Easel(NamedTuple):
-    """One tier's evidence and buffers. `base` holds the room with whichever pieces are not being moved."""
+class Weights(NamedTuple):
+    """In units of the score, where a piece that explains a hundredth of the picture gains about 0.02.
 
+    The first four count per share of the picture that a piece's box covers, plus `least_area`.
+    """
+
+    presence: float = 1.5  # per unit of a detection's score above `doubt`
+    doubt: float = 0.33  # the score at which a detection speaks neither for nor against its piece
+    overlap: float = 1.0  # per unit of overlap with the detection's box
+    facing: float = 0.12  # per unit of cosine with the detected facing
+    least_area: float = 0.015
+    off_wall: float = 0.02  # for a piece of a kind that always stands at a wall
+    askew: float = 0.015  # for a piece of a kind that always stands square
+    facing_wall: float = 0.03  # for a front that nobody could reach
+    second: float = 0.02  # for a second bed or tub: two can nearly always cover one's pixels a little better
+    strain: float = 0.002  # for a side that is stretched to its limit
+    kinship: float = 0.008  # for a piece in its usual place beside a visible one
+    twin: float = 0.002  # for being of one set with another piece
+    piece: float = 0.003  # for any piece that is not detected
+    rarity: float = 0.0015  # for each factor e by which its kind is rare in this type of room
+    detected_rarity: float = 0.4  # the share of that which a detected piece pays
+
+
+class Fit(NamedTuple):
+    """One photo's evidence on one grid. `base` holds the room with whichever pieces are not being moved."""
+
+    tables: AssetTables
+    weights: Weights
+    targets: Array
+    options: Array  # see `Options.table`
+    rarities: Array  # (assets,) the logarithm of how rare its kind is in this photo's type of room
     evidence: Array
     base: Array
     layer: Array
     points: Array
-    costs: Array  # (assets,) the price of one more such piece in this photo
-    meshes: bool
+    meshes: bool  # whether pieces are drawn with real meshes, or with proxies
 
 
-@shared_kernel
-def show(stock: Stock, easel: Easel, view: Record, piece: Record, keep: bool) -> float:
-    """What a piece's pixels add to the base. Only the cells that it covers are drawn."""
-    if easel.meshes:
-        window = draw_triangles(stock.triangles, piece, view, easel.evidence, easel.layer, easel.points)
-    else:
-        window = draw_proxies(stock.proxies, piece, view, easel.evidence, easel.layer)
-    return settle(easel.layer, window, easel.base, easel.evidence, view.depth_scale, keep)
-
-
-@shared_kernel
-def lay_base(stock: Stock, easel: Easel, draft: Record, without: int) -> float:
-    """Draw the room and all pieces but one into the base; return their score."""
-    score = draw_room(draft.stage, easel.evidence, easel.base)
-    for i in range(draft.count):
-        if i != without:
-            score += show(stock, easel, draft.stage, draft.pieces[i], True)
-    return score
-
-
-@shared_kernel
-def prior(stock: Stock, easel: Easel, draft: Record, piece: Record, without: int) -> float:
-    """How plausible a piece's presence and place are, among all pieces but one."""
-    traits, halves = stock.traits[piece.asset], stock.proxies.halves
-    size = min(halves[piece.asset, 0] + halves[piece.asset, 1], 1.5)  # a bed is held to habit more than a stool
-    skew = (2 * piece.cos * piece.sin) ** 2
-    oddness = _ASKEW * traits.square**2 * skew / (skew + 0.03)
-    if traits.mount == ON_FLOOR:
-        wall, gap = wall_behind(halves, piece, draft.stage.bounds)
-        apart = 0.4 if draft.open[wall] else gap**2 / (gap**2 + _WALL_GAP**2)
-        oddness += _OFF_WALL * traits.at_wall**2 * apart
-    company = 0.0
-    for i in range(draft.count):
-        if i != without and traits.surface == _BED == stock.traits[draft.pieces[i].asset].surface:
-            oddness += _SECOND_BED
-        if i != without and draft.gains[i] > 0:
-            company = max(company, kinship(stock.relations, stock.categories, halves, draft.pieces[i], piece))
-    return KINSHIP * company - size * oddness - easel.costs[piece.asset]
+@inner_kernel
+def copy_slot(draft: Record, source: int, slot: int) -> None:
+    draft.pieces[slot], draft.claims[slot] = draft.pieces[source], draft.claims[source]
+    for side in range(4):
+        draft.boxes[slot, side] = draft.boxes[source, side]
 
 
 @inner_kernel
 def remove(draft: Record, index: int) -> None:
     draft.count -= 1
-    draft.pieces[index], draft.gains[index] = draft.pieces[draft.count], draft.gains[draft.count]
+    copy_slot(draft, draft.count, index)
+
+
+@inner_kernel
+def shown_area(draft: Record, slot: int) -> float:
+    """The share of the picture that a piece's box covers; 0 if it is hidden."""
+    box = draft.boxes[slot]
+    return max(box[2] - box[0], 0) * max(box[3] - box[1], 0)

@@ -1,111 +1,82 @@
-"""Random changes to one piece, and random first guesses at a new one."""
+"""Random changes to one piece."""
 
-import numpy as np
+import math
 
 from dollhouse.jit import inner_kernel, shared_kernel
+from dollhouse.matching.refinement.chance import any_of, below, chance, jitter
+from dollhouse.matching.refinement.draft import NOBODY, TRIAL, Fit
 from dollhouse.matching.refinement.physics import back_to_wall
-from dollhouse.matching.refinement.stock import ON_WALL, Stock
+from dollhouse.matching.refinement.shaping import move_side, quarter_turn, resize, slide, swap, turn
+from dollhouse.matching.refinement.tables import ON_WALL, AssetTables
+from dollhouse.render.boxes import half_size
 from dollhouse.render.pixels import Record
-from dollhouse.scene.arrays import Array
 
-
-@inner_kernel
-def chance() -> float:
-    """Uniform in 0..1, from Numba's generator, of which each thread has its own."""
-    return np.random.random()  # noqa: NPY002
+# The share of all changes that each kind of move, with those before it, makes up.
+_SLIDE, _DOLLY, _RESIZE, _TURN, _TO_WALL, _SIMILAR, _ANY, _TWIN = 0.22, 0.32, 0.56, 0.63, 0.67, 0.81, 0.86, 0.92
 
 
 @shared_kernel
-def seed_moves(seed: int) -> None:
-    np.random.seed(seed)  # noqa: NPY002
-
-
-@inner_kernel
-def jitter() -> float:
-    """Between -1 and 1, mostly small, so that one distribution serves both long and short steps."""
-    value = 2 * chance() - 1
-    return value * (0.1 + 0.9 * value * value)
-
-
-@inner_kernel
-def _slide(piece: Record, across: float, back: float) -> None:
-    piece.x += piece.cos * across - piece.sin * back
-    piece.y += piece.sin * across + piece.cos * back
-
-
-@inner_kernel
-def _turn(piece: Record, cos: float, sin: float) -> None:
-    piece.cos, piece.sin = piece.cos * cos - piece.sin * sin, piece.sin * cos + piece.cos * sin
-
-
-@inner_kernel
-def _quarter_turns(piece: Record, count: int) -> None:
-    for _ in range(count):
-        _turn(piece, 0.0, 1.0)
-
-
-@inner_kernel
-def _swap(halves: Array, piece: Record, asset: int, quarter_turns: int) -> None:
-    """Exchange the model, keeping one corner, edge or the middle where it was."""
-    odd = quarter_turns % 2
-    grown_x, grown_y = halves[asset, odd] - halves[piece.asset, 0], halves[asset, 1 - odd] - halves[piece.asset, 1]
-    _slide(piece, grown_x * (int(3 * chance()) - 1), grown_y * (int(3 * chance()) - 1))
-    _quarter_turns(piece, quarter_turns)
-    piece.asset = asset
-
-
-@inner_kernel
-def _any_of(stock: Stock, surface: int) -> int:
-    return stock.lots[surface, int(chance() * stock.lots.shape[1])]
-
-
-@shared_kernel
-def mutate(stock: Stock, view: Record, piece: Record, stride: float) -> None:
-    """Change a piece a little; `stride` is the longest step in metres."""
-    halves, traits, move = stock.proxies.halves, stock.traits[piece.asset], chance()
-    if move < 0.3:
+def mutate(fit: Fit, draft: Record, stride: float) -> None:
+    """Change the trial piece a little; `stride` is the longest step in metres, for a piece as large as a sofa."""
+    tables, piece, view, move = fit.tables, draft.pieces[TRIAL], draft.stage, chance()
+    halves, traits = tables.proxies.halves, tables.traits[piece.asset]
+    hx, hy, hz = half_size(halves, piece)
+    stride *= min(0.3 + 0.6 * (hx + hy), 1.0)
+    if move < _SLIDE:
         axes = chance()
-        _slide(piece, stride * jitter() * (axes < 0.7), stride * jitter() * (axes > 0.3))
+        slide(piece, stride * jitter() * (axes < 0.7), stride * jitter() * (axes > 0.3))
         piece.z += stride * jitter() * (traits.mount == ON_WALL)
-    elif move < 0.38:  # along the line of sight, which changes the outline least
-        step = 0.4 * stride * jitter()
+    elif move < _DOLLY:  # along the line of sight, and perhaps growing with the distance: the outline changes least
+        step = 0.5 * stride * jitter()
         piece.x, piece.y = piece.x + step * (piece.x - view.eye[0]), piece.y + step * (piece.y - view.eye[1])
-    elif move < 0.48:
-        angle = 2.5 * stride * jitter() * (1.2 - traits.square)
-        _turn(piece, np.cos(angle), np.sin(angle))
-    elif move < 0.52:
+        growth = 1 + step * (chance() < 0.5)
+        resize(tables, piece, hx * growth, hy * growth, hz)
+    elif move < _RESIZE:
+        move_side(tables, piece, below(3), below(3) - 1, stride * jitter())
+    elif move < _TURN:
+        angle = 3.5 * stride * jitter() * (1.2 - traits.square)
+        turn(piece, math.cos(angle), math.sin(angle))
+    elif move < _TO_WALL:
         place = piece.x, piece.y
         back_to_wall(halves, piece, view)
         if chance() < 0.4:
             piece.x, piece.y = place
-    elif move < 0.8:
-        _swap(halves, piece, stock.similar[piece.asset, int(chance() * stock.similar.shape[1])], 0)
-    elif move < 0.9:
-        _swap(halves, piece, _any_of(stock, traits.surface), 0)
+    elif move < _SIMILAR:
+        _swap_anchored(tables, piece, any_of(tables.similar[piece.asset]))
+    elif move < _ANY:
+        _swap_anchored(tables, piece, _any_rival(fit, draft))
+    elif move < _TWIN and traits.comes_in_sets and draft.count:
+        _take_after(tables, piece, draft.pieces[below(draft.count)])
     else:
-        _swap(halves, piece, piece.asset if chance() < 0.4 else _any_of(stock, traits.surface), 1 + int(3 * chance()))
+        turns = 1 + below(3)
+        quarter_turn(piece, turns)
+        if turns % 2 and chance() < 0.7:  # the same footprint, on a model that suits it
+            piece.asset = _any_rival(fit, draft) if chance() < 0.5 else piece.asset
+            resize(tables, piece, hy, hx, hz)
 
 
-@shared_kernel
-def guess(stock: Stock, view: Record, piece: Record, surface: int, u: float, v: float, depth: float) -> None:
-    """A random piece of that class, with its near side at the point that a cell shows."""
-    piece.asset, piece.cos, piece.sin = _any_of(stock, surface), 1, 0
-    halves, traits = stock.proxies.halves, stock.traits[piece.asset]
-    _quarter_turns(piece, int(4 * chance()))
-    if chance() > traits.square:
-        angle = chance() * np.pi / 2
-        _turn(piece, np.cos(angle), np.sin(angle))
-    dx = view.rays[0, 0] * u + view.rays[0, 1] * v + view.rays[0, 2]
-    dy = view.rays[1, 0] * u + view.rays[1, 1] * v + view.rays[1, 2]
-    dz = view.rays[2, 0] * u + view.rays[2, 1] * v + view.rays[2, 2]
-    piece.x, piece.y, piece.z = view.eye[0] + dx * depth, view.eye[1] + dy * depth, view.eye[2] + dz * depth
-    away_x = np.sign(piece.cos * dx + piece.sin * dy)
-    away_y = np.sign(piece.cos * dy - piece.sin * dx)
-    across, back = 1.8 * chance() - 0.8, 1.8 * chance() - 0.8
-    if chance() < 0.5:
-        across = np.sqrt(chance())
-    else:
-        back = np.sqrt(chance())
-    _slide(piece, away_x * across * halves[piece.asset, 0], away_y * back * halves[piece.asset, 1])
-    if chance() < 0.3 * traits.at_wall:
-        back_to_wall(halves, piece, view)
+@inner_kernel
+def _any_rival(fit: Fit, draft: Record) -> int:
+    """Another model that could stand in the trial piece's place."""
+    similar, claim = fit.tables.similar, draft.claims[TRIAL]
+    if claim != NOBODY:
+        return any_of(fit.options[fit.targets[claim].kind])
+    return any_of(similar[any_of(similar[draft.pieces[TRIAL].asset])])
+
+
+@inner_kernel
+def _swap_anchored(tables: AssetTables, piece: Record, asset: int) -> None:
+    """Exchange the model, keeping one corner, edge or the middle where it was."""
+    old_x, old_y, _ = half_size(tables.proxies.halves, piece)
+    swap(tables, piece, asset, chance() < 0.6)
+    new_x, new_y, _ = half_size(tables.proxies.halves, piece)
+    slide(piece, (new_x - old_x) * (below(3) - 1), (new_y - old_y) * (below(3) - 1))
+
+
+@inner_kernel
+def _take_after(tables: AssetTables, piece: Record, other: Record) -> None:
+    """Become the twin of another piece, if that is of the same category."""
+    if tables.categories[other.asset] == tables.categories[piece.asset]:
+        piece.asset = other.asset
+        for axis in range(3):
+            piece.stretch[axis] = other.stretch[axis]

@@ -1,25 +1,30 @@
 """Where a piece can stand: inside the walls, on something, and through nothing."""
 
 from dollhouse.catalog.cooccurrence import wall_behind
-from dollhouse.catalog.fitting import collide
-from dollhouse.jit import inner_kernel, shared_kernel, single
-from dollhouse.matching.refinement.draft import remove
-from dollhouse.matching.refinement.stock import ON_FLOOR, ON_TOP, ON_WALL, Stock
-from dollhouse.render.boxes import eye_from
+from dollhouse.catalog.fitting import MAY_NEST, collide
+from dollhouse.jit import inner_kernel, shared_kernel
+from dollhouse.matching.refinement.draft import NOBODY, remove
+from dollhouse.matching.refinement.shaping import move_side, slide
+from dollhouse.matching.refinement.tables import ON_CEILING, ON_FLOOR, ON_TOP, ON_WALL, AssetTables
+from dollhouse.render.boxes import eye_from, half_size, turned
 from dollhouse.render.pixels import Record
 from dollhouse.scene.arrays import Array
+from dollhouse.scene.box import CEILING
 from dollhouse.scene.collision import reach
 
-_LOWEST_HUNG = 0.9  # metres from the floor to anything that hangs on a wall
 _HEADROOM = 0.25  # metres between the camera and the top of a piece below it
-_REACH = 0.4  # metres that a lamp or television is moved to find a top to stand on
+_REACH = 0.5  # metres that a lamp or television is moved to find a top to stand on
+_TOP_USED = 0.85  # share of a top's width and depth in which the middle of what stands on it lies
+_PUSHES = 3
+_NESTED_PUSH = 0.08  # metres at a time, so that a chair stays tucked in as far as it can
+_HAIR = 1e-4  # metres
 
 
 @inner_kernel
 def back_to_wall(halves: Array, piece: Record, view: Record) -> None:
     """Square a piece up and push it back against the wall behind it."""
     bounds = view.bounds
-    wall, depth = wall_behind(halves, piece, bounds)[0], halves[piece.asset, 1]
+    wall, depth = wall_behind(halves, piece, bounds)[0], half_size(halves, piece)[1]
     side = 1 if wall % 2 else -1
     if wall < 2:
         piece.cos, piece.sin, piece.x = 0, -side, bounds[wall] - side * depth
@@ -28,65 +33,100 @@ def back_to_wall(halves: Array, piece: Record, view: Record) -> None:
 
 
 @inner_kernel
-def _seat(stock: Stock, draft: Record, piece: Record) -> bool:
-    """Move a piece onto the nearest top that can carry it."""
-    halves, nearest = stock.proxies.halves, single(_REACH)
-    x, y, seated = piece.x, piece.y, False
+def _seat(tables: AssetTables, draft: Record, piece: Record) -> bool:
+    """Stand a piece on the nearest top, if there is one within reach."""
+    halves, x, y = tables.proxies.halves, piece.x, piece.y
+    half_height = half_size(halves, piece)[2]
+    underside, nearest = piece.z - half_height, _REACH
     for i in range(draft.count):
         host = draft.pieces[i]
-        if stock.traits[host.asset].carries:
-            dx, dy = x - host.x, y - host.y
-            u, v = host.cos * dx + host.sin * dy, host.cos * dy - host.sin * dx
-            hx, hy = 0.7 * halves[host.asset, 0], 0.6 * halves[host.asset, 1]  # within a round top too
-            on_u, on_v = min(max(u, -hx), hx), min(max(v, -hy), hy)
-            distance = abs(on_u - u) + abs(on_v - v)
+        if tables.traits[host.asset].carries:
+            hx, hy, hz = half_size(halves, host)
+            u, v, _ = turned((x - host.x, y - host.y, 0.0), host)
+            on_u, on_v = min(max(u, -_TOP_USED * hx), _TOP_USED * hx), min(max(v, -_TOP_USED * hy), _TOP_USED * hy)
+            distance = abs(on_u - u) + abs(on_v - v) + abs(host.z + hz - underside) / 2
             if distance < nearest:
-                piece.x, piece.y = (
-                    host.x + host.cos * on_u - host.sin * on_v,
-                    host.y + host.sin * on_u + host.cos * on_v,
-                )
-                piece.z, seated = host.z + halves[host.asset, 2] + halves[piece.asset, 2], True
-            nearest = min(nearest, distance)
-    return seated
+                nearest, piece.z = distance, host.z + hz + half_height
+                piece.x = host.x + host.cos * on_u - host.sin * on_v
+                piece.y = host.y + host.sin * on_u + host.cos * on_v
+    return nearest < _REACH
 
 
 @shared_kernel
-def put_down(stock: Stock, draft: Record, piece: Record, without: int) -> bool:
-    """Rest a piece on its support, inside the room; say whether it then stands clear of all pieces but one.
-
-    What stands on a top never blocks what stands on the floor: `reseat` sorts that out.
-    """
-    halves, bounds, mount = stock.proxies.halves, draft.stage.bounds, stock.traits[piece.asset].mount
-    hx, hy, hz = halves[piece.asset, 0], halves[piece.asset, 1], halves[piece.asset, 2]
-    if mount == ON_FLOOR:
+def _rest(tables: AssetTables, draft: Record, piece: Record) -> bool:
+    """Put a piece on its support and inside the room; say whether there is room for it and for the camera."""
+    bounds, traits = draft.stage.bounds, tables.traits[piece.asset]
+    hx, hy, hz = half_size(tables.proxies.halves, piece)
+    if traits.mount == ON_FLOOR:
         piece.z = hz
-    elif mount == ON_WALL:
-        back_to_wall(halves, piece, draft.stage)
-        piece.z = min(max(piece.z, _LOWEST_HUNG + hz), bounds[5] - hz)
-    elif not _seat(stock, draft, piece):
+    elif traits.mount == ON_WALL:
+        back_to_wall(tables.proxies.halves, piece, draft.stage)
+        piece.z = min(max(piece.z, traits.lowest + hz), bounds[CEILING] - hz)
+    elif traits.mount == ON_CEILING:
+        piece.z = bounds[CEILING] - hz
+    elif not _seat(tables, draft, piece):
         return False
     reach_x, reach_y = reach(piece.cos, piece.sin, hx, hy)
     x = min(max(piece.x, bounds[0] + reach_x), bounds[1] - reach_x)
     y = min(max(piece.y, bounds[2] + reach_y), bounds[3] - reach_y)
-    if mount == ON_TOP and abs(x - piece.x) + abs(y - piece.y) > 0.05:
+    if traits.mount == ON_TOP and abs(x - piece.x) + abs(y - piece.y) > hx + hy:
         return False
     piece.x, piece.y = x, y
-    if 2 * reach_x > bounds[1] - bounds[0] or 2 * reach_y > bounds[3] - bounds[2] or piece.z + hz > bounds[5] + 1e-4:
+    if 2 * reach_x > bounds[1] - bounds[0] or 2 * reach_y > bounds[3] - bounds[2]:
         return False
     eye = eye_from(piece, draft.stage)
-    if abs(eye[0]) < hx + 0.05 and abs(eye[1]) < hy + 0.05 and eye[2] < hz + _HEADROOM:
-        return False
+    holds_camera = abs(eye[0]) < hx + 0.05 and abs(eye[1]) < hy + 0.05 and abs(eye[2]) < hz + _HEADROOM
+    return hz - _HAIR <= piece.z <= bounds[CEILING] - hz + _HAIR and not holds_camera
+
+
+@inner_kernel
+def _obstacle(tables: AssetTables, draft: Record, piece: Record, without: int) -> int:
+    """The first piece that this one passes through."""
     for i in range(draft.count):
-        other = draft.pieces[i]
-        solid = i != without and (mount == ON_TOP or stock.traits[other.asset].mount != ON_TOP)
-        if solid and collide(stock.proxies, stock.categories, piece, other):
-            return False
-    return True
+        if i != without and collide(tables.proxies, tables.categories, piece, draft.pieces[i]):
+            return i
+    return NOBODY
+
+
+@inner_kernel
+def _give_way(tables: AssetTables, piece: Record, other: Record, trim: bool) -> None:
+    """Take a piece out of another by the shortest way along its own axes, or with `trim` shorten it on that side."""
+    hx, hy, hz = half_size(tables.proxies.halves, piece)
+    other_x, other_y, other_z = half_size(tables.proxies.halves, other)
+    cos, sin, _ = turned((other.cos, other.sin, 0.0), piece)
+    reach_x, reach_y = reach(cos, sin, other_x, other_y)
+    offset = turned((other.x - piece.x, other.y - piece.y, other.z - piece.z), piece)
+    depths = hx + reach_x - abs(offset[0]), hy + reach_y - abs(offset[1]), hz + other_z - abs(offset[2])
+    axis = 0 if depths[0] < depths[1] else 1
+    if tables.traits[piece.asset].mount == ON_WALL:
+        axis = 0 if depths[0] < depths[2] else 2
+    side, depth = 1 if offset[axis] > 0 else -1, depths[axis]
+    if MAY_NEST[tables.categories[piece.asset], tables.categories[other.asset]]:
+        depth = min(depth, max(_NESTED_PUSH, depth / 3))
+    if trim:
+        move_side(tables, piece, axis, side, -depth)
+    else:
+        slide(piece, -side * depth * (axis == 0), -side * depth * (axis == 1))
+        piece.z -= side * depth * (axis == 2)
 
 
 @shared_kernel
-def reseat(stock: Stock, draft: Record) -> None:
+def put_down(tables: AssetTables, draft: Record, piece: Record, without: int, trim: bool) -> bool:
+    """Rest a piece where it stands clear of all pieces but one, giving way to them; say whether it does."""
+    for attempt in range(_PUSHES + 1):
+        if not _rest(tables, draft, piece):
+            return False
+        obstacle = _obstacle(tables, draft, piece, without)
+        if obstacle == NOBODY:
+            return True
+        _give_way(tables, piece, draft.pieces[obstacle], trim and attempt == 0)
+    return False
+
+
+@shared_kernel
+def reseat(tables: AssetTables, draft: Record) -> None:
     """Put what stands on other pieces back on them, or drop it."""
     for i in range(draft.count - 1, -1, -1):
-        if stock.traits[draft.pieces[i].asset].mount == ON_TOP and not put_down(stock, draft, draft.pieces[i], i):
+        piece = draft.pieces[i]
+        if tables.traits[piece.asset].mount == ON_TOP and not put_down(tables, draft, piece, i, False):
             remove(draft, i)

@@ -3,10 +3,14 @@
 import numpy as np
 
 from dollhouse.jit import inner_kernel, shared_kernel
-from dollhouse.matching.refinement.draft import Easel, lay_base, prior
-from dollhouse.matching.refinement.moves import chance, jitter
+from dollhouse.matching.refinement.chance import below, chance, jitter
+from dollhouse.matching.refinement.draft import NOBODY, Fit
+from dollhouse.matching.refinement.drawing import lay_base, show
 from dollhouse.matching.refinement.physics import put_down
-from dollhouse.matching.refinement.stock import ON_TOP, Stock
+from dollhouse.matching.refinement.priors import plausibility, support
+from dollhouse.matching.refinement.shaping import resize
+from dollhouse.matching.refinement.tables import AssetTables
+from dollhouse.render.boxes import half_size
 from dollhouse.render.pixels import Record
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.box import CEILING, FLOOR
@@ -19,11 +23,13 @@ _NEAREST = 0.25  # metres from the camera to any face
 
 
 @shared_kernel
-def objective(stock: Stock, easel: Easel, draft: Record) -> float:
-    """The draft's score plus all its priors."""
-    total = lay_base(stock, easel, draft, -1) - draft.stiffness * np.log(draft.stage.eye[2] / draft.first_height) ** 2
-    for i in range(draft.count):
-        total += prior(stock, easel, draft, draft.pieces[i], i)
+def objective(fit: Fit, draft: Record) -> float:
+    """The draft's score, what its pieces are worth for their detections, and all its priors."""
+    total = lay_base(fit, draft, NOBODY) - draft.stiffness * np.log(draft.stage.eye[2] / draft.first_height) ** 2
+    for slot in range(draft.count - 1):
+        show(fit, draft, slot, False)  # for its box, now that the later pieces hide some of it
+    for slot in range(draft.count):
+        total += support(fit, draft, slot) + plausibility(fit, draft, slot, slot)
     return total
 
 
@@ -33,15 +39,16 @@ def _shift_face(halves: Array, draft: Record, face: int, carry: bool) -> None:
     shift = 0.15 * jitter() * (bounds[face] - draft.stage.eye[axis])
     for i in range(draft.count if carry and axis < 2 else 0):
         piece = draft.pieces[i]
-        extent = reach(piece.cos, piece.sin, halves[piece.asset, 0], halves[piece.asset, 1])[axis]
+        hx, hy, _ = half_size(halves, piece)
+        extent = reach(piece.cos, piece.sin, hx, hy)[axis]
         if abs(bounds[face] - (piece.y if axis else piece.x)) - extent < _CARRIED:
             piece.x, piece.y = piece.x + shift * (1 - axis), piece.y + shift * axis
     bounds[face] += shift
 
 
 @inner_kernel
-def _raise_camera(draft: Record, rescale: bool) -> None:
-    """Change the camera's height; with `rescale`, every distance from the camera follows, but no piece's size."""
+def _raise_camera(tables: AssetTables, draft: Record, rescale: bool) -> None:
+    """Change the camera's height; with `rescale`, every distance follows, and sizes as far as they can stretch."""
     view, factor = draft.stage, 1 + 0.06 * jitter()
     view.bounds[CEILING] += view.eye[2] * (factor - 1)
     view.eye[2] *= factor
@@ -50,40 +57,42 @@ def _raise_camera(draft: Record, rescale: bool) -> None:
         for face in (0, 1, 2, 3, CEILING):
             view.bounds[face] += (view.bounds[face] - view.eye[face // 2]) * (factor - 1)
         for i in range(draft.count):
-            draft.pieces[i].x += (draft.pieces[i].x - view.eye[0]) * (factor - 1)
-            draft.pieces[i].y += (draft.pieces[i].y - view.eye[1]) * (factor - 1)
+            piece = draft.pieces[i]
+            hx, hy, hz = half_size(tables.proxies.halves, piece)
+            resize(tables, piece, hx * factor, hy * factor, hz * factor)
+            piece.x += (piece.x - view.eye[0]) * (factor - 1)
+            piece.y += (piece.y - view.eye[1]) * (factor - 1)
+            piece.z *= factor
 
 
 @inner_kernel
-def _is_possible(stock: Stock, draft: Record) -> bool:
+def _is_possible(tables: AssetTables, draft: Record) -> bool:
     view = draft.stage
     if not (CAMERA_HEIGHTS[0] <= view.eye[2] <= CAMERA_HEIGHTS[1] and view.bounds[CEILING] >= CEILING_HEIGHTS[0]):
         return False
     for face in range(6):
         if abs(view.bounds[face] - view.eye[face // 2]) < _NEAREST:
             return False
-    for on_top in (False, True):
-        for i in range(draft.count):
-            piece = draft.pieces[i]
-            if (stock.traits[piece.asset].mount == ON_TOP) == on_top and not put_down(stock, draft, piece, i):
-                return False
-    return True
+    stands = True
+    for i in range(draft.count):
+        stands = stands and put_down(tables, draft, draft.pieces[i], i, False)
+    return stands
 
 
 @shared_kernel
-def improve_room(stock: Stock, easel: Easel, drafts: Array, steps: int) -> float:
+def improve_room(fit: Fit, drafts: Array, steps: int) -> float:
     """Climb on the first of two drafts, the second being working space; return its objective."""
-    best = objective(stock, easel, drafts[0])
+    best = objective(fit, drafts[0])
     for _ in range(steps):
         drafts[1] = drafts[0]
-        trial, face = drafts[1], int(6 * chance())
+        trial, face = drafts[1], below(CEILING + 1)
         if face == FLOOR:
-            _raise_camera(trial, chance() < 0.6)
+            _raise_camera(fit.tables, trial, chance() < 0.6)
         elif trial.open[face]:
             continue
         else:
-            _shift_face(stock.proxies.halves, trial, face, chance() < 0.6)
-        total = objective(stock, easel, trial) if _is_possible(stock, trial) else -np.inf
+            _shift_face(fit.tables.proxies.halves, trial, face, chance() < 0.6)
+        total = objective(fit, trial) if _is_possible(fit.tables, trial) else -np.inf
         if total > best:
             drafts[0], best = trial, total
     return best

@@ -27,7 +27,7 @@ class Viewer {
       const mesh = data.meshes[item.mesh], colors = bytes(mesh.colors), cos = Math.cos(item.yaw), sin = Math.sin(item.yaw);
       const [vertices, faces] = [mesh.vertices, mesh.faces].map(text => new Int16Array(bytes(text).buffer));
       const point = index => {
-        const [x, y, z] = vertices.subarray(3 * index, 3 * index + 3);
+        const [x, y, z] = [0, 1, 2].map(axis => vertices[3 * index + axis] * item.size[axis] / mesh.size[axis]);
         return [cos * x - sin * y, sin * x + cos * y, z].map((value, i) => value / 1000 + item.center[i]);
       };
       for (let i = 0; i < faces.length; i += 3) {

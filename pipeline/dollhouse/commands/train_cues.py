@@ -1,0 +1,101 @@
+"""Training the cue network."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from safetensors.numpy import save
+
+from dollhouse.commands.arguments import Folders, listed
+from dollhouse.cues.backbones import BACKBONES, Backbone
+from dollhouse.cues.weights import BACKBONE_KEY, CUES_FILE, file_digest, read_weights, trained_backbone
+from dollhouse.errors import UsageError, missing_extra
+from dollhouse.evaluation.truth import read_truth
+from dollhouse.io.files import short_hash, write_file
+from dollhouse.training.photo_sets import read_boxed, read_unlabelled
+
+Item = TypeVar("Item")
+
+# How often one example is drawn. Measured photos are few, and the only true depth and classes.
+_MEASURED, _BOXED, _UNLABELLED, _RENDERED = 3.0, 1.0, 0.9, 0.6
+
+
+def train_cues(
+    truth: str | Path,
+    out: str | Path,
+    *,
+    boxes: Folders = (),
+    unlabelled: Folders = (),
+    steps: int = 4500,
+    batch: int = 8,
+    renders: int = 900,
+    rank: int = 0,
+    backbone: str | None = None,
+    start_from: str | Path | None = None,
+    teacher: str | Path | None = None,
+    catalog: str | Path | None = None,
+    detector: bool = True,
+    cache: str | Path | None = None,
+    log: Callable[[str], None] = lambda line: None,
+) -> dict[str, float]:
+    """Train the cue network's heads, and adapters of that rank; return its errors on the held-out scenes.
+
+    The same call again goes on where it stopped. `docs/training.md` describes the other arguments.
+    """
+    try:
+        import torch
+
+        from dollhouse.training.cue_errors import held_out_errors
+        from dollhouse.training.cue_training import ExampleSet, Schedule, fit_cues, stacked
+        from dollhouse.training.example_files import ExampleFiles
+        from dollhouse.training.learner import Learner
+    except ModuleNotFoundError as error:
+        raise missing_extra("Training the cue network", "torch") from error
+    start, cache = _weights_file(start_from), Path(cache or Path(out) / "cache")
+    spec, truths = _backbone(backbone, start), read_truth(Path(truth))
+    boxed = [photo for folder in listed(boxes) for photo in read_boxed(Path(folder)) if not photo.held_out]
+    plain = [photo for folder in listed(unlabelled) for photo in read_unlabelled(Path(folder))]
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    files = ExampleFiles(cache, _weights_file(teacher), Path(catalog) if catalog else None, device)
+
+    def prepared(what: str, make: Callable[[Item], Path], items: Sequence[Item]) -> list[Path]:
+        if items:
+            log(f"preparing {len(items)} {what}")
+        return [make(item) for item in items]
+
+    measured = prepared("measured photos", lambda item: files.measured(item, detector), truths)
+    held_out = [file for file, item in zip(measured, truths, strict=True) if item.held_out]
+    sets = [
+        ExampleSet([file for file, item in zip(measured, truths, strict=True) if not item.held_out], _MEASURED),
+        ExampleSet(prepared("photos with boxes", files.taught, boxed), _BOXED),
+        ExampleSet(prepared("unlabelled photos", files.taught, plain), _UNLABELLED),
+        ExampleSet(prepared("rendered rooms", files.rendered, range(renders)), _RENDERED),
+    ]
+    torch.manual_seed(0)
+    learner = Learner(spec, rank, device, read_weights(start) if start else {})
+    recipe = spec.name, rank, batch, start and file_digest(start), [file.name for each in sets for file in each.files]
+    fit_cues(learner, sets, Schedule(steps, batch, cache / f"{short_hash(repr(recipe).encode())}.checkpoint"), log)
+    write_file(Path(out) / CUES_FILE, save(learner.arrays(), {BACKBONE_KEY: spec.name}))
+    return held_out_errors(learner, stacked(held_out, device)) if held_out else {}
+
+
+def _weights_file(given: str | Path | None) -> Path | None:
+    """From a file of weights, or the folder that holds it."""
+    if given is None:
+        return None
+    path = Path(given) / CUES_FILE if Path(given).is_dir() else Path(given)
+    if not path.is_file():
+        raise UsageError(f"There is no {path}. Give a file that `dollhouse train cues` wrote, or its folder.")
+    return path
+
+
+def _backbone(name: str | None, start: Path | None) -> Backbone:
+    if name is None:
+        return trained_backbone(start)
+    if name not in BACKBONES:
+        raise UsageError(f"{name} is not a backbone that Dollhouse knows. Choose one of: {', '.join(BACKBONES)}.")
+    if start and trained_backbone(start).name != name:
+        raise UsageError(
+            f"{start} was trained on {trained_backbone(start).name}. Leave out --backbone, or --start-from."
+        )
+    return BACKBONES[name]

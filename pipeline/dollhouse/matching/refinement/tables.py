@@ -1,0 +1,103 @@
+"""What refinement knows about a catalog's pieces."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple, get_args
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from dollhouse.catalog.assets import Asset, Mount
+from dollhouse.catalog.catalog import Catalog
+from dollhouse.catalog.cooccurrence import Cooccurrence
+from dollhouse.render.records import Proxies, Triangles
+from dollhouse.scene.arrays import Array
+from dollhouse.scene.categories import CARRIERS, FLAT
+from dollhouse.scene.detection import ACCESSORIES, CLASS_OF, WITH_A_FRONT
+from dollhouse.scene.mesh import Mesh
+
+ON_FLOOR, ON_TOP, ON_WALL, ON_CEILING, UNPLACED = range(len(get_args(Mount)))
+
+TRAITS = np.dtype(
+    [
+        ("mount", "i4"),
+        ("carries", "?"),  # things may stand on it
+        ("flat", "?"),
+        ("has_front", "?"),
+        ("is_round", "?"),  # its width and depth stretch together
+        ("comes_in_sets", "?"),
+        ("comes_alone", "?"),
+        ("at_wall", "f4"),
+        ("square", "f4"),
+        ("log_stretch", "f4"),  # the limit
+        ("lowest", "f4"),  # metres from the floor to its underside, if it hangs
+        ("detectable", "f4"),  # from 0 to 1: how surely the detector finds such a piece
+    ]
+)
+
+_SETS = {"chair", "armchair", "stool", "nightstand", "side_table", "lamp"}
+_ALONE = {"bed", "toilet", "bathtub", "shower", "stove", "refrigerator", "dishwasher", "fireplace"}
+_ROUND = {"lamp", "plant", "stool"}
+_LOWEST = {"curtain": 0.0, "mirror": 0.0, "picture": 0.1, "plant": 0.4, "tv": 0.5}
+_LOWEST_HUNG = 0.9
+_HARD_TO_DETECT = {"counter": 0.0, "cabinet": 0.1, "shelf": 0.4, "dresser": 0.6, "vanity": 0.6, "bathtub": 0.6}
+_SIMILAR = 16
+_DIRECTIONS = np.array([offset for offset in np.ndindex(3, 3, 3) if offset != (1, 1, 1)]) - 1.0
+
+
+class AssetTables(NamedTuple):
+    """A catalog as the refinement kernels read it."""
+
+    proxies: Proxies
+    triangles: Triangles
+    categories: Array
+    traits: Array  # (assets,) TRAITS
+    relations: Array
+    similar: Array  # (assets, N): pieces of the same class and mount, the nearest in size first
+    extremes: Array  # (assets, N, 3): a mesh's outermost vertices, which fix its box in a picture
+
+    @classmethod
+    def of(cls, catalog: Catalog, habits: Cooccurrence) -> "AssetTables":
+        assets = catalog.assets
+        traits = np.array([_traits(*each) for each in zip(assets, habits.at_wall, habits.square, strict=True)], TRAITS)
+        extremes = np.array([_extremes(asset.mesh) for asset in assets])
+        similar = _similar(assets, catalog.proxies.halves)
+        return cls(catalog.proxies, catalog.triangles, catalog.categories, traits, habits.relations, similar, extremes)
+
+
+def shares_of_kinds(assets: Sequence[Asset]) -> Array:
+    """(assets,): one over the number of pieces of the same kind."""
+    members = Counter(asset.kind for asset in assets)
+    return np.array([1 / members[asset.kind] for asset in assets])
+
+
+def _traits(asset: Asset, at_wall: float, square: float) -> tuple[float, ...]:
+    category, kind = asset.category, CLASS_OF.get(asset.category)
+    return (
+        get_args(Mount).index(asset.mount),
+        category in CARRIERS and asset.mount == "floor",
+        category in FLAT,
+        kind in WITH_A_FRONT or category == "counter",
+        category in _ROUND,
+        category in _SETS,
+        category in _ALONE,
+        0.0 if kind in ACCESSORIES and category != "sink" else at_wall,
+        1.0 if category in FLAT else square,
+        np.log(asset.stretch),
+        _LOWEST.get(category, _LOWEST_HUNG),
+        _HARD_TO_DETECT.get(category, 1.0),
+    )
+
+
+def _extremes(mesh: Mesh) -> Array:
+    return mesh.vertices[(mesh.vertices / np.maximum(mesh.size, 1e-3) @ _DIRECTIONS.T).argmax(axis=0)]
+
+
+def _similar(assets: Sequence[Asset], halves: Array) -> Array:
+    groups = np.array([f"{CLASS_OF.get(asset.category, asset.category)} {asset.mount}" for asset in assets])
+    similar, log_sizes = np.zeros((len(assets), _SIMILAR), np.int32), np.log(halves + 0.1)
+    for group in np.unique(groups):
+        (members,) = np.nonzero(groups == group)
+        ranks = np.arange(1, _SIMILAR + 1) % len(members) + 1
+        similar[members] = members[KDTree(log_sizes[members]).query(log_sizes[members], ranks, p=1)[1]]
+    return similar

@@ -1,0 +1,113 @@
+"""The cue network in torch, with its trainable weights apart from the pretrained ones."""
+
+from collections.abc import Mapping
+from functools import cache, cached_property
+from typing import NamedTuple
+
+import numpy as np
+import onnxruntime
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from dollhouse.cues import architecture as net
+from dollhouse.cues.backbones import Backbone
+from dollhouse.cues.graph import assemble_backbone
+from dollhouse.cues.grid import COLUMNS, ROWS
+from dollhouse.cues.onnx_network import single_threaded_session
+from dollhouse.cues.torch_operations import TorchOperations, fastest_precision, normalised
+from dollhouse.cues.weights import backbone_file, read_weights
+from dollhouse.scene.arrays import Array
+
+_FROZEN_BLOCKS = 4  # the first ones see only textures and edges, and going back through them costs a fifth more
+_RARE_LOGIT = -5.0  # where the detector's scores start, since nearly every cell shows nothing
+
+
+class Encoded(NamedTuple):
+    """A batch after the backbone."""
+
+    taps: list[Tensor]
+    patches: Tensor  # only its shape is used
+    guide: Tensor
+
+
+class _Adapted(TorchOperations):
+    """Adapters run beside their layers: added into them, they would cost a gradient of every pretrained weight."""
+
+    def linear(self, tokens: Tensor, name: str) -> Tensor:
+        plain = super().linear(tokens, name)
+        if f"{name}.up" not in self._weights:
+            return plain
+        return plain + functional.linear(
+            functional.linear(tokens, self._weights[f"{name}.down"]), self._weights[f"{name}.up"]
+        )
+
+
+class Learner:
+    """With a `rank` of 0 the backbone stays as `start` has it. Layers that `start` lacks begin at random."""
+
+    def __init__(self, spec: Backbone, rank: int, device: torch.device, start: Mapping[str, Array]) -> None:
+        self.spec, self._precision, self._rank = spec, fastest_precision(device), rank
+        self._pretrained = read_weights(backbone_file(spec))
+        table = net.position_table(self._pretrained)
+        self._positions = cache(lambda *grid: torch.from_numpy(net.positions_for(table, *grid)).to(device))
+        self._fixed = {
+            name: torch.from_numpy(array).to(device, self._precision if array.ndim > 1 else torch.float32)
+            for name, array in net.combine(spec, self._pretrained, {}).items()
+        }
+        fresh = self._fresh_heads() | self._fresh_adapters()
+        self.trained = {
+            name: torch.as_tensor(values).to(device).requires_grad_(rank > 0 or not name.startswith("encoder"))
+            for name, values in (fresh | dict(start)).items()
+        }
+
+    def _fresh_heads(self) -> dict[str, Tensor]:
+        weights = {}
+        for name, shape in net.head_shapes(self.spec).items():
+            weights[f"{name}.weight"] = torch.randn(shape) / (6 * np.prod(shape[1:])) ** 0.5
+            weights[f"{name}.bias"] = torch.zeros(shape[0])
+        weights["detect.dense.bias"][net.DETECTION_LOGITS] = _RARE_LOGIT
+        return weights
+
+    def _fresh_adapters(self) -> dict[str, Tensor]:
+        weights = {}
+        for name, array in self._pretrained.items() if self._rank else ():
+            if name.startswith("encoder") and array.ndim == 2 and int(name.split(".")[2]) >= _FROZEN_BLOCKS:
+                layer, (outputs, inputs) = name.removesuffix(".weight"), array.shape
+                weights[f"{layer}.down"] = torch.randn(self._rank, inputs) / (3 * inputs) ** 0.5
+                weights[f"{layer}.up"] = torch.zeros(outputs, self._rank)
+        return weights
+
+    def arrays(self, dtype: type = np.float16) -> dict[str, Array]:
+        return {name: tensor.detach().cpu().numpy().astype(dtype) for name, tensor in self.trained.items()}
+
+    def encode(self, pictures: Tensor) -> Encoded:
+        """Run the backbone."""
+        pixels = normalised(pictures)
+        guide = functional.interpolate(pixels, (2 * ROWS, 2 * COLUMNS), mode="area")
+        rows, columns = (side // self.spec.patch for side in pixels.shape[2:])
+        positions = self._positions(columns, rows)
+        if self._rank or pixels.is_cuda:
+            with self._mixed_precision(pixels):
+                taps = net.backbone(_Adapted(self._fixed | self.trained), self.spec, pixels, positions)[0]
+        else:
+            inputs = [{"pixels": one[None].contiguous().numpy(), "positions": positions.numpy()} for one in pixels]
+            tokens = np.concatenate([self._quantised.run(None, each)[0] for each in inputs])
+            taps = list(torch.from_numpy(tokens).split(self.spec.width, dim=2))
+        return Encoded([tap.bfloat16() for tap in taps], pixels.new_empty(len(pixels), 0, rows, columns), guide)
+
+    @cached_property
+    def _quantised(self) -> onnxruntime.InferenceSession:
+        """A frozen backbone runs three times as fast as in torch, and gives the tokens that users will get."""
+        weights = net.combine(self.spec, self._pretrained, self.arrays(np.float32))
+        return single_threaded_session(assemble_backbone(self.spec, weights))
+
+    def predict(self, encoded: Encoded) -> net.Outputs:
+        """Run the heads."""
+        with self._mixed_precision(encoded.guide):
+            taps = [tap.to(self._precision) for tap in encoded.taps]
+            outputs = net.head(TorchOperations(self.trained), taps, encoded.patches, encoded.guide)
+        return net.Outputs(*(output.float() for output in outputs[:-1]))
+
+    def _mixed_precision(self, like: Tensor) -> torch.autocast:
+        return torch.autocast(like.device.type, torch.bfloat16, enabled=self._precision == torch.bfloat16)
