@@ -3,7 +3,7 @@ PHOTOS ?= catalog/samples
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test tools lint shipped clean
+.PHONY: demo test tools lint network shipped clean
 
 # Each folder of photos gets a run of its own, so that a second demo neither mixes with the first nor redoes it.
 demo: .venv/installed
@@ -25,17 +25,29 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Rebuilds what catalog/ ships, apart from the cue network: see docs/training.md.
+# The recipes of what catalog/ ships; docs/training.md describes the folders.
+# TRUTH has depth and labels, BOXED has boxes, UNLABELLED is plain photos, and FURNITURE is textured 3D models.
+TRAIN := $(BIN)/dollhouse train
+CUES = $(TRAIN) cues --truth "$(TRUTH)" --cache runs/network/cache
+ALL_PHOTOS = --boxes "$(BOXED)" --unlabelled "$(UNLABELLED)" --catalog runs/network/catalog
+
+network: .venv/installed-dev
+	$(if $(and $(TRUTH),$(BOXED),$(UNLABELLED),$(FURNITURE)),,$(error Give TRUTH, BOXED, UNLABELLED and FURNITURE))
+	test -d runs/network/catalog || $(BIN)/dollhouse catalog build "$(FURNITURE)" --out runs/network/catalog
+	$(CUES) --no-detector --out runs/network/maps
+	$(CUES) --no-detector --start-from runs/network/maps --backbone facebook/dinov2-base --renders 200 --steps 1400 --out runs/network/teacher
+	$(CUES) $(ALL_PHOTOS) --teacher runs/network/maps --start-from runs/network/maps --steps 1500 --out runs/network/frozen
+	$(CUES) $(ALL_PHOTOS) --teacher runs/network/teacher --start-from runs/network/frozen --rank 32 --steps @STEPS@ --out catalog/weights
+
 shipped: .venv/installed-dev
-	$(if $(and $(TRUTH),$(STREETS)),,$(error Give TRUTH=labelled-rooms and STREETS="labelled-streets ..."))
+	$(if $(and $(TRUTH),$(BOXED),$(UNLABELLED),$(STREETS)),,$(error Give TRUTH, BOXED, UNLABELLED and STREETS="DIR..."))
 	rm -rf runs/shipped
-	$(BIN)/dollhouse train gate --truth "$(TRUTH)" $(addprefix --outdoors ,$(wildcard $(STREETS:=/photos) $(STREETS:=/left))) --out catalog/weights
-	$(BIN)/dollhouse train outdoor $(addprefix --truth ,$(STREETS)) --out catalog/weights
-	$(BIN)/dollhouse train layout --truth "$(TRUTH)" --out catalog/weights
-	$(BIN)/dollhouse train ranker --truth "$(TRUTH)" --out catalog/weights
-	$(BIN)/dollhouse synthesize --out runs/shipped/wide --count 250 --field-deg 70 110
+	$(TRAIN) gate --truth "$(TRUTH)" --rooms "$(BOXED)/photos" --rooms "$(UNLABELLED)" $(addprefix --outdoors ,$(wildcard $(STREETS:=/photos) $(STREETS:=/left))) --out catalog/weights
+	$(TRAIN) outdoor $(addprefix --truth ,$(STREETS)) --out catalog/weights
+	$(TRAIN) layout --truth "$(TRUTH)" --out catalog/weights
+	$(TRAIN) ranker --truth "$(TRUTH)" --boxes "$(BOXED)" --out catalog/weights
 	$(BIN)/dollhouse catalog generate --out runs/shipped/unordered
-	$(BIN)/dollhouse match "$(TRUTH)/photos" runs/shipped/wide/photos --layout-only --out runs/shipped/run
+	$(BIN)/dollhouse match "$(TRUTH)/photos" "$(UNLABELLED)" --layout-only --out runs/shipped/run
 	$(BIN)/dollhouse catalog order runs/shipped/run --catalog runs/shipped/unordered --out runs/shipped/ordered
 	rm catalog/built-in/*
 	cp runs/shipped/ordered/* catalog/built-in/

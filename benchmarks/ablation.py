@@ -15,7 +15,6 @@ from dollhouse.cues.cues import Cues
 from dollhouse.evaluation.measures import GROUP_OF, summarise, surface_figures
 from dollhouse.evaluation.truth import Truth
 from dollhouse.matching import settings as presets
-from dollhouse.matching.finishing import publish
 from dollhouse.matching.judging import Judge
 from dollhouse.matching.search import Scored
 from dollhouse.matching.settings import MatchSettings
@@ -34,6 +33,7 @@ FAMILIES = (
     "object_mask",
     "category",
     "kin",
+    "detected",
     "room_faces",
     "normals",
     "masked_normals",
@@ -50,8 +50,9 @@ SIZES = (8, 32, 128, 512, 2048)
 
 
 def quality(photos: Photos, models: Models, settings: MatchSettings) -> dict[str, float]:
+    settings = settings.model_copy(update={"reject": False})
     summary = summarise(
-        [surface_figures(match_photo(cues, models, settings, reject=False).scene, truth, 2) for truth, cues in photos]
+        [surface_figures(match_photo(cues, models, settings).scene, truth, 2) for truth, cues in photos]
     )
     return {name: summary[name] for name in SHOWN}
 
@@ -67,6 +68,8 @@ def ablations(photos: Photos, models: Models) -> dict[str, dict[str, float]]:
             rows[f"without {family}"] = quality(photos, replace(models, ranker=ranker), MatchSettings())
     with_lines = models.ranker.model_copy(update={"fine": models.ranker.fine | LINE_WEIGHTS})
     rows["with the line features"] = quality(photos, replace(models, ranker=with_lines), MatchSettings())
+    undetected = [(truth, cues.with_detections(cues.detections[:0])) for truth, cues in photos]
+    rows["without detections"] = quality(undetected, models, MatchSettings())
     rows["without refinement"] = quality(photos, models, MatchSettings(refine=False))
     default = presets.PRESETS["default"]
     for name, changed in {"one viewpoint": {"viewpoints": 1}, "almost no search": {"budget": 20}}.items():
@@ -85,9 +88,7 @@ def by_catalog_size(photos: Photos, models: Models) -> dict[str, Array]:
         every = models.search.score_pairs(weigh(cues, TABLE_FEATURES, models.ranker.coarse), viewpoints, None)
         for size in SIZES:
             scored = Scored(*(column[ranks[every.hypotheses // 8] < size] for column in every))
-            scenes = [
-                publish(judge(room).comparison.buffers, cues) for room in models.search.leaders(scored, viewpoints, 20)
-            ]
+            scenes = [judge.choose([room]).scene for room in models.search.leaders(scored, viewpoints, 20)]
             scores = [surface_figures(scene, truth, 4).get("matched_normal", 0) for scene in scenes]
             curves.append((scores[0], max(scores)))
     return dict(zip(("ranker", "oracle"), np.reshape(curves, (-1, len(SIZES), 2)).mean(axis=0).T, strict=True))

@@ -41,12 +41,9 @@ def main(folder: Path) -> None:
     rows = {}
     for refine in (False, True):
         for exhaustive in (False, True):
-            settings = MatchSettings(refine=refine, exhaustive=exhaustive)
+            settings = MatchSettings(refine=refine, exhaustive=exhaustive, reject=False)
             summary = summarise(
-                [
-                    surface_figures(match_photo(cues, models, settings, reject=False).scene, truth)
-                    for truth, cues in photos
-                ]
+                [surface_figures(match_photo(cues, models, settings).scene, truth) for truth, cues in photos]
             )
             rows[f"{refine=}, {exhaustive=}"] = {name: summary[name] for name in ("iou_furniture", "iou_mean")}
     print_table(rows)

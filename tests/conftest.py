@@ -107,8 +107,8 @@ def command():
 @pytest.fixture(scope="session")
 def assert_possible():
     """Checks with shapely that all pieces are inside the room, held up by something, and clear of each other."""
-    nesting = [{seat, table} for seat in ("chair", "stool") for table in ("table", "desk")]
-    nesting += [{"sofa", "coffee_table"}, {"sofa", "side_table"}]
+    nesting = [{seat, table} for seat in ("chair", "armchair", "stool", "bench") for table in ("table", "desk")]
+    nesting += [{"sofa", "coffee_table"}, {"sofa", "side_table"}, {"sofa", "ottoman"}]
 
     def check(scene):
         low, high = np.array(scene.room.min), np.array(scene.room.max)
@@ -120,11 +120,12 @@ def assert_possible():
             assert shapely.box(*low[:2] - 0.01, *high[:2] + 0.01).contains(outline), item.name
             assert -0.01 < z - h < z + h < high[2] + 0.01, item.name
             solids.append((item, outline, z - h, z + h))
-        for item, outline, bottom, _ in solids:
+        for item, outline, bottom, top in solids:
             hung = outline.distance(shapely.box(*low[:2], *high[:2]).boundary) < 0.05
-            carried = any(abs(top - bottom) < 0.01 and other.intersects(outline) for _, other, _, top in solids)
-            assert bottom < 0.01 or hung or carried, item.name
-        for a, b in itertools.combinations(solids, 2):
+            carried = any(abs(level - bottom) < 0.01 and other.intersects(outline) for _, other, _, level in solids)
+            assert bottom < 0.01 or hung or carried or top > high[2] - 0.01, item.name
+        rigid = [solid for solid in solids if solid[0].category not in ("rug", "curtain")]
+        for a, b in itertools.combinations(rigid, 2):
             if min(a[3], b[3]) - max(a[2], b[2]) > 0.01 and {a[0].category, b[0].category} not in nesting:
                 assert not a[1].buffer(-0.01).intersects(b[1]), (a[0].name, b[0].name)
 

@@ -15,7 +15,7 @@ from dollhouse.pipeline import Models, match_photo
 from dollhouse.store.cue_store import CueStore, RowFormat
 from dollhouse.store.run import Run
 from dollhouse.store.selection import sample_entries
-from dollhouse.training.cue_training import Learner
+from dollhouse.training.learner import Learner
 from safetensors.torch import save_file
 from stored import room, rows_of
 from transformers import Dinov2Config, Dinov2Model
@@ -42,7 +42,7 @@ def test_cues_that_lack_what_matching_needs_are_computed_again(change, samples, 
     assert match(tmp_path / "run", 500)
     before = rows_of(tmp_path / "run")
     assert not match(tmp_path / "borrowing", 500, cues_from=tmp_path / "run")
-    changed = {"detections": arrays.CueArray("<f2", (3, 6))}
+    changed = {"masks": arrays.CueArray("<f2", (3, 6))}
     if change == "a new version":
         changed = {"elevation": arrays.ARRAYS["elevation"]._replace(version=2)}
     monkeypatch.setitem(arrays.ARRAYS, *changed.popitem())
@@ -66,10 +66,10 @@ def test_another_backbone_needs_only_its_specification(samples, tmp_path, monkey
     monkeypatch.setitem(backbones.BACKBONES, "tiny", spec)
     monkeypatch.setenv(weights.MODELS_VARIABLE, str(tmp_path))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    trained = {name: tensor.detach() for name, tensor in Learner(spec, 0, torch.device("cpu")).trained.items()}
+    trained = {name: tensor.detach() for name, tensor in Learner(spec, 0, torch.device("cpu"), {}).trained.items()}
     save_file(trained, tmp_path / weights.CUES_FILE, {weights.BACKBONE_KEY: "tiny"})
 
     cues = CueExtractor("cpu").extract(samples[0], 300)
     assert (cues.embedding.shape, cues.depth.shape) == ((48,), (48, 64))
     assert cues.record.dtype == arrays.row_format(spec).dtype != Cues.blank(384).record.dtype
-    assert match_photo(cues, Models.load(), MatchSettings(layout_only=True), reject=False).scene.layout.area > 0
+    assert match_photo(cues, Models.load(), MatchSettings(layout_only=True, reject=False)).scene.layout.area > 0

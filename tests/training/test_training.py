@@ -17,16 +17,10 @@ from dollhouse.pipeline import match_photo
 from dollhouse.store.results import scene_fields
 from dollhouse.training import layout_training
 from dollhouse.training.augmenting import retake
-from dollhouse.training.examples import Example, rendered
+from dollhouse.training.cue_training import stacked
+from dollhouse.training.example_files import ExampleFiles
 from dollhouse.training.ranker_training import fit_weights, gather
 from PIL import Image
-
-
-@pytest.fixture(scope="module")
-def labelled(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("labelled")
-    dollhouse.synthesize(folder, count=14, seed=2, field_deg=(70, 100))
-    return folder
 
 
 def test_boxes_derived_from_depth_are_the_true_ones(labelled):
@@ -41,11 +35,10 @@ def test_boxes_derived_from_depth_are_the_true_ones(labelled):
     assert np.median(misses) < 0.02
 
 
-def test_a_retaken_view_keeps_its_floor_level_and_on_the_ground():
+def test_a_retaken_view_keeps_its_floor_level_and_on_the_ground(tmp_path):
     torch.manual_seed(0)
-    examples = {
-        name: torch.from_numpy(np.stack(f)) for name, *f in zip(Example._fields, *map(rendered, range(8)), strict=True)
-    }
+    files = ExampleFiles(tmp_path, None, None, torch.device("cpu"))
+    examples = stacked([files.rendered(seed) for seed in range(8)], torch.device("cpu"))
     views = retake(examples, (280, 210))
     floor = (views.surfaces[:, ::2, ::2] == dollhouse.Surface.FLOOR) & views.elevation.isfinite()
     assert views.elevation[floor].abs().median() < 0.02
@@ -100,7 +93,7 @@ def test_evaluate_measures_rendered_rooms(labelled, tmp_path):
 def test_every_model_can_be_trained_and_then_used(labelled, samples, tmp_path, command):
     models = tmp_path / "models"
     assert 0 <= dollhouse.train_cues(labelled, models, steps=2, batch=2, renders=1, rank=2)["class_accuracy"] <= 1
-    assert np.abs(read_weights(models / CUES_FILE)["encoder.layer.0.mlp.fc1.up"]).max() > 0
+    assert np.abs(read_weights(models / CUES_FILE)["encoder.layer.11.mlp.fc1.up"]).max() > 0
     (models / CUES_FILE).unlink()
     assert dollhouse.train_layout(labelled, models)["training_pixel_error"] < 0.1
     assert dollhouse.train_ranker(labelled, models)["fine_quality_after"] > 1

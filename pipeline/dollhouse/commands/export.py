@@ -150,7 +150,8 @@ def _write(
             files[AGREEMENT_FILE] = encode(agreement_mask(scene, cues), ".png")
         if format == "coco":
             for count, annotation in enumerate(annotations(detailed(scene)), number * MOST_PIECES):
-                lines.append(json.dumps({"id": count, "image_id": number, "score": row["confidence"]} | annotation))
+                score = row["confidence"] if annotation["score"] is None else annotation["score"]
+                lines.append(json.dumps({"id": count, "image_id": number} | annotation | {"score": score}))
         else:
             photo = next(photos)
             files |= scene_files(row, scene, photo, drawer(renderer))

@@ -12,6 +12,7 @@ from dollhouse.cues.weights import BACKBONE_KEY, CUES_FILE, file_digest, read_we
 from dollhouse.errors import UsageError, missing_extra
 from dollhouse.evaluation.truth import read_truth
 from dollhouse.io.files import short_hash, write_file
+from dollhouse.scene.arrays import Array
 from dollhouse.training.photo_sets import read_boxed, read_unlabelled
 
 Item = TypeVar("Item")
@@ -72,7 +73,7 @@ def train_cues(
         ExampleSet(prepared("rendered rooms", files.rendered, range(renders)), _RENDERED),
     ]
     torch.manual_seed(0)
-    learner = Learner(spec, rank, device, read_weights(start) if start else {})
+    learner = Learner(spec, rank, device, _fitting_weights(start, spec))
     recipe = spec.name, rank, batch, start and file_digest(start), [file.name for each in sets for file in each.files]
     fit_cues(learner, sets, Schedule(steps, batch, cache / f"{short_hash(repr(recipe).encode())}.checkpoint"), log)
     write_file(Path(out) / CUES_FILE, save(learner.arrays(), {BACKBONE_KEY: spec.name}))
@@ -94,8 +95,13 @@ def _backbone(name: str | None, start: Path | None) -> Backbone:
         return trained_backbone(start)
     if name not in BACKBONES:
         raise UsageError(f"{name} is not a backbone that Dollhouse knows. Choose one of: {', '.join(BACKBONES)}.")
-    if start and trained_backbone(start).name != name:
-        raise UsageError(
-            f"{start} was trained on {trained_backbone(start).name}. Leave out --backbone, or --start-from."
-        )
     return BACKBONES[name]
+
+
+def _fitting_weights(start: Path | None, spec: Backbone) -> dict[str, Array]:
+    """From another backbone, only the layers that do not read its tokens are of use."""
+    weights = read_weights(start) if start else {}
+    if trained_backbone(start) == spec:
+        return weights
+    tied = ("encoder.", "head.reduce.", "head.context.", "detect.reduce.")
+    return {name: array for name, array in weights.items() if not name.startswith(tied)}

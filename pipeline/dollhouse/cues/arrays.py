@@ -42,6 +42,9 @@ ARRAYS = {
 MAPS = ("size", "content", "classes", "normals", "log_depth")
 """What it takes to compare a finished room with its photo."""
 
+SEARCHED = tuple(name for name in ARRAYS if name != "detections")
+"""What the catalog search cannot do without."""
+
 
 def record_dtype(width: int, names: tuple[str, ...] | None = None) -> np.dtype[Any]:
     """Of one record with those arrays, or with all."""

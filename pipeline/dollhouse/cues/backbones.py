@@ -18,6 +18,8 @@ class Backbone:
     """Those whose tokens the head reads."""
     patch: int = 14
     """Pixels along a patch's side."""
+    unquantised: tuple[str, ...] = ()
+    """Layers whose input has a few huge values, beside which eight bits would round the rest to nothing."""
 
 
 SMALL = Backbone(
@@ -38,6 +40,7 @@ BASE = Backbone(
     blocks=12,
     attention_heads=12,
     tapped_blocks=(2, 5, 8, 11),
+    unquantised=("encoder.layer.8.mlp.fc2", "encoder.layer.11.mlp.fc2"),
 )
 
 BACKBONES = {backbone.name: backbone for backbone in (SMALL, BASE)}

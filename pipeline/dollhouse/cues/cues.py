@@ -10,7 +10,7 @@ from scipy.special import softmax
 
 from dollhouse.cues import architecture as net
 from dollhouse.cues.arrays import record_dtype
-from dollhouse.cues.detections import as_records, as_table, decode
+from dollhouse.cues.detections import DETECTION, as_records, as_table, decode
 from dollhouse.cues.weights import trained_backbone
 from dollhouse.photos.lenses import believed_exif
 from dollhouse.scene.arrays import Array, sampled
@@ -151,7 +151,9 @@ class Cues:
 
     @cached_property
     def detections(self) -> Array:
-        """DETECTION records, the surest first."""
+        """DETECTION records, the surest first; none in cues that were stored without them."""
+        if "detections" not in (self.record.dtype.names or ()):
+            return np.empty(0, DETECTION)
         return as_records(self.record["detections"])
 
     @property

@@ -19,8 +19,8 @@ _LARGEST_WEIGHT = 63  # seven bits: with eight, AVX2's paired multiply-add satur
 class Graph:
     """The network's `Operations` on node names: each call appends nodes."""
 
-    def __init__(self, weights: Mapping[str, Array], quantised: bool) -> None:
-        self._weights, self._quantised = weights, quantised
+    def __init__(self, spec: Backbone, weights: Mapping[str, Array], quantised: bool) -> None:
+        self._spec, self._weights, self._quantised = spec, weights, quantised
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[onnx.TensorProto] = []
 
@@ -38,7 +38,7 @@ class Graph:
 
     def linear(self, tokens: str, name: str) -> str:
         weight, bias = self._layer(name)
-        if not self._quantised:
+        if not self._quantised or name in self._spec.unquantised:
             return self.add(self._node("MatMul", tokens, weight.T), self._constant(bias))
         scale = np.abs(weight).max(axis=1).clip(1e-12) / np.float32(_LARGEST_WEIGHT)
         steps, offsets = np.round(weight.T / scale).astype(np.int8), np.zeros(len(scale), np.int8)
@@ -99,13 +99,13 @@ class Graph:
 
 def assemble(spec: Backbone, weights: Mapping[str, Array], quantised: bool = True) -> bytes:
     """The whole network as an ONNX model, with inputs `pixels`, `positions` and `guide`."""
-    graph = Graph(weights, quantised)
+    graph = Graph(spec, weights, quantised)
     outputs = head(graph, *backbone(graph, spec, "pixels", "positions"), "guide")
     return graph.model({"pixels": 4, "positions": 3, "guide": 4}, outputs._asdict())
 
 
 def assemble_backbone(spec: Backbone, weights: Mapping[str, Array]) -> bytes:
     """The backbone alone, which gives the tapped tokens side by side."""
-    graph = Graph(weights, quantised=True)
+    graph = Graph(spec, weights, quantised=True)
     taps, _ = backbone(graph, spec, "pixels", "positions")
     return graph.model({"pixels": 4, "positions": 3}, {"tokens": graph.concat(taps, axis=2)})

@@ -26,8 +26,8 @@ onnxruntime.disable_telemetry_events()  # for a program that imported it before 
 def prepared_model(trained: Path) -> Path:
     """The quantised model for those weights, built on first use; its position table lies beside it."""
     spec = trained_backbone(trained)
-    code = [file_digest(Path(__file__).with_name(name)) for name in ("architecture.py", "graph.py")]
-    key = short_hash(" ".join([backbone_digest(), file_digest(trained), *code]).encode())
+    code = [file_digest(Path(__file__).with_name(name)) for name in ("architecture.py", "backbones.py", "graph.py")]
+    key = short_hash(" ".join([backbone_digest(trained), file_digest(trained), *code]).encode())
     path = cache_folder() / f"cues-{key}.onnx"
     if not path.is_file():
         from dollhouse.cues.graph import assemble  # onnx is slow to import, and needed only here

@@ -5,7 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
-from safetensors import safe_open
+from safetensors import SafetensorError, safe_open
 from safetensors.numpy import load_file
 
 from dollhouse.cues.backbones import BACKBONES, SMALL, Backbone
@@ -36,16 +36,16 @@ def _backbone_name(trained: Path, changed_at: int) -> str:
 
 
 def backbone_file(spec: Backbone) -> Path:
-    """A backbone's weights: from the model hub's cache, unless it is the one in use and `DOLLHOUSE_MODELS` is set."""
+    """A backbone's weights: in the folder that `DOLLHOUSE_MODELS` names, or else from the model hub's cache."""
     how_to_supply = (
         f"Run `dollhouse fetch --out DIR` on a machine with network access, or save "
         f"https://huggingface.co/{spec.name}/resolve/{spec.revision}/{BACKBONE_FILE} in DIR. "
         f"Then set {MODELS_VARIABLE}=DIR."
     )
-    if (folder := os.environ.get(MODELS_VARIABLE)) and spec == trained_backbone():
-        if not (path := Path(folder) / BACKBONE_FILE).is_file():
-            raise DollhouseError(f"{MODELS_VARIABLE} names {folder}, which has no {BACKBONE_FILE}. {how_to_supply}")
+    if path := _supplied_backbone(spec):
         return path
+    if (folder := os.environ.get(MODELS_VARIABLE)) and not (Path(folder) / BACKBONE_FILE).is_file():
+        raise DollhouseError(f"{MODELS_VARIABLE} names {folder}, which has no {BACKBONE_FILE}. {how_to_supply}")
     from huggingface_hub import hf_hub_download  # a third of a second, which a warm start does not need
 
     try:
@@ -54,12 +54,23 @@ def backbone_file(spec: Backbone) -> Path:
         raise DollhouseError(f"The weights of {spec.name} could not be downloaded. {how_to_supply}") from error
 
 
-def backbone_digest() -> str:
-    """A short hash of the weights of the backbone in use."""
+def _supplied_backbone(spec: Backbone) -> Path | None:
+    """The file in `DOLLHOUSE_MODELS`, unless it holds a backbone of another width."""
     folder = os.environ.get(MODELS_VARIABLE)
-    if folder and (path := Path(folder) / BACKBONE_FILE).is_file():
-        return file_digest(path)
-    return trained_backbone().digest
+    if not folder or not (path := Path(folder) / BACKBONE_FILE).is_file():
+        return None
+    try:
+        with safe_open(path, "numpy") as file:
+            width = file.get_slice("embeddings.cls_token").get_shape()[-1]
+    except SafetensorError as error:
+        raise DollhouseError(f"{path} is no backbone. Remove it, and run `dollhouse fetch --out {folder}`.") from error
+    return path if width == spec.width else None
+
+
+def backbone_digest(trained: Path | None = None) -> str:
+    """A short hash of the weights of a cue network's backbone; by default, of the one in use."""
+    spec = trained_backbone(trained)
+    return file_digest(path) if (path := _supplied_backbone(spec)) else spec.digest
 
 
 def trained_file(name: str) -> Path:

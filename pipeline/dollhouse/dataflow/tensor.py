@@ -13,6 +13,7 @@ import zarr
 
 from dollhouse.batch.blocks import Block, score_block
 from dollhouse.batch.job import Job
+from dollhouse.cues.arrays import SEARCHED
 from dollhouse.cues.stored import read_cues
 from dollhouse.dataflow.pool import Pool
 from dollhouse.dataflow.spreading import HYPOTHESES_PER_BLOCK
@@ -111,7 +112,8 @@ class Tensor:
 
 def _fill_block(tensor: Tensor, task: _Task) -> None:
     (photo, first_view, first), job = task.corner, tensor.job
-    if (cues := read_cues(Run.open(job.run), task.slot, task.entry.content)) is None:
+    stored = partial(read_cues, Run.open(job.run), task.slot, task.entry.content)
+    if (cues := stored() or stored(SEARCHED)) is None:
         advice = f"Match its photos into a new run, with --cues-from {job.run}."
         raise DollhouseError(f"The run lacks some of the cues that matching needs for {task.entry.path}. {advice}")
     proposed = viewpoints_for(cues, job.models, job.settings.with_focal(task.entry.focal_px))

@@ -10,7 +10,7 @@ from dollhouse.errors import UsageError
 from dollhouse.io.files import OUTPUT_MARKER, SCRATCH, Folder
 from dollhouse.photos.entries import Entry, place_key
 from dollhouse.store.locking import LOCK_FILE, locked
-from dollhouse.store.manifest import Manifest, matched_content
+from dollhouse.store.manifest import Manifest
 from dollhouse.store.records import FORMAT_VERSION, Header
 from dollhouse.store.run import HEADER, Run
 from dollhouse.urls import public
@@ -37,9 +37,9 @@ def claim(location: str | Path, identity: Mapping[str, Any], catalog: str | None
         different = [key for key in identity if old.get(key) != identity[key] and key not in unchecked]
         if different and any(row["status"] != "failed" for row in run.rows(["status"])):
             differences = "; ".join(f"{key} was {old.get(key)}, now {identity[key]}" for key in different)
+            reuse = "" if "cues" in different else f", with --cues-from {folder} to reuse its cues"
             raise UsageError(
-                f"{folder} was made differently: {differences}. Repeat the first command, or give "
-                f"--out a new folder, with --cues-from {folder} to reuse its cues."
+                f"{folder} was made differently: {differences}. Repeat the first command, or give --out a new folder{reuse}."
             )
         if run.header.format_version < FORMAT_VERSION:
             _migrate(run)
@@ -60,7 +60,10 @@ def _start_over(run: Run, identity: Mapping[str, Any]) -> None:
 
 
 def _migrate(run: Run) -> None:
-    """From version 1. Every file reads alike before and after, so a migration that is stopped is simply repeated."""
+    """From version 1, whose matching method was another: only a run with nothing finished gets here, to start over.
+
+    A migration that is stopped is simply repeated.
+    """
     manifest, repeats = Manifest(run), Counter[int]()
 
     def numbered(entry: Entry) -> Entry:
@@ -68,11 +71,6 @@ def _migrate(run: Run) -> None:
         return entry._replace(repeat=repeats[key] - 1)
 
     manifest.rewrite(numbered)
-    for shard, entries in manifest.shards(run.shards()):
-        by_id = {entry.id: entry for entry in entries}
-        rows = run.results(shard).to_pylist()
-        run.write_results(shard, [row | {"content_hash": matched_content(by_id[row["id"]], row)} for row in rows])
-    run.folder.remove("index")
-    if (run.folder / "secrets").names():
-        run.folder.remove("report")
+    for name in ("index", "report", "results", "done"):
+        run.folder.remove(name)
     run.write_header(run.header.model_copy(update={"format_version": FORMAT_VERSION}))

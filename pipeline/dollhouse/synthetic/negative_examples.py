@@ -38,9 +38,15 @@ class NegativeExamples:
         return picture
 
     def room(self) -> Array:
-        if self._rng.random() < 0.25:
+        rng = self._rng
+        if rng.random() < 0.15:
             return self._painted(self._scene(), 640, 480)
-        return self._rooms() if self._rng.random() < 0.4 else self._crop(self._rooms(), 0.8, 1.0)
+        picture = self._rooms() if rng.random() < 0.5 else self._crop(self._rooms(), 0.8, 1.0)
+        if rng.random() < 0.3:  # as blurred as the close-ups, which are enlarged
+            shrink = rng.uniform(0.3, 0.6)
+            small = cv2.resize(picture, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
+            return cv2.resize(small, size_of(picture), interpolation=cv2.INTER_CUBIC)
+        return picture
 
     def outdoors(self) -> Array:
         """Mostly without the road, and in more varied colour, so that houses and gardens count too."""
@@ -49,7 +55,7 @@ class NegativeExamples:
         return (grey + (picture - grey) * self._rng.uniform(1, 2.2)).clip(0, 255).astype(np.uint8)
 
     def close_up(self) -> Array:
-        return self._crop(self._rooms(), 0.12, 0.3)
+        return self._crop(self._rooms(), 0.15, 0.45)
 
     def collage(self) -> Array:
         rng = self._rng

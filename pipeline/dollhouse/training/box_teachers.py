@@ -113,10 +113,11 @@ class BoxTeachers:
     def _detr(self) -> Any:
         """On transformers' own ResNet, since the published one needs timm and torchvision."""
         from huggingface_hub import hf_hub_download
-        from transformers import DetrConfig, DetrForObjectDetection, ResNetConfig
+        from transformers import DetrConfig, DetrForObjectDetection
 
         published = load_file(hf_hub_download(_DETR, "model.safetensors", revision=_DETR_REVISION))
-        config = DetrConfig(backbone_config=ResNetConfig(out_indices=[4]), use_timm_backbone=False, num_labels=91)
+        resnet = {"model_type": "resnet", "out_indices": [4]}
+        config = DetrConfig.from_dict({"backbone_config": resnet, "use_timm_backbone": False, "num_labels": 91})
         weights = {_renamed(name): tensor for name, tensor in published.items() if "num_batches" not in name}
         model = DetrForObjectDetection.from_pretrained(None, config=config, state_dict=weights)
         return model.to(self._device)

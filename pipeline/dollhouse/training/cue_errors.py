@@ -23,7 +23,7 @@ def held_out_errors(learner: Learner, examples: dict[str, Tensor]) -> dict[str, 
         return functional.cosine_similarity(a, b).clamp(-1, 1).acos().rad2deg().nanmedian()
 
     found, known = maps[:, net.CLASS_LOGITS].argmax(1), surfaces != UNLABELLED
-    pairs = [(found[known] == surface, surfaces[known] == surface) for surface in surfaces[known].unique()]
+    pairs = [(found[known] == surface, surfaces[known] == surface) for surface in set(surfaces[known].tolist())]
     errors = {
         "class_mean_iou": torch.stack([(a & b).sum() / (a | b).sum() for a, b in pairs]).mean(),
         "class_accuracy": (found == surfaces)[known].float().mean(),

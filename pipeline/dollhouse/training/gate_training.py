@@ -26,6 +26,8 @@ _SHARES = {
     "drawing": 0.6,
     "panorama": 0.7,
 }
+_SPANS = {"room": (1.7, np.inf), "close-up": (0.0, 1.7)}  # metres that the picture spans at its median depth
+_TRIES = 4
 _PER_PROTOTYPE, _PASSED = 12, 0.998  # examples for each prototype, and the share of rooms under the limit
 _GEOMETRY_WEIGHT = 10  # a geometric feature's spread, against about 2 in the embedding, so that it is penalised less
 _SOFTNESS = 0.01  # the inverse of the regularisation: strong, since users' pictures are unlike these
@@ -42,7 +44,17 @@ def make_examples(
     rng = np.random.default_rng(seed)
     maker = NegativeExamples(random_photos(rooms, rng), random_photos(outdoors, rng), Catalog.load(), rng)
     kinds = np.repeat(np.arange(len(KINDS)), [max(round(count * _SHARES.get(kind, 1)), 3) for kind in KINDS])
-    return np.array([describe(read(maker.make(KINDS[kind]))) for kind in kinds]), kinds
+    return np.array([describe(_clear_case(KINDS[kind], maker, read)) for kind in kinds]), kinds
+
+
+def _clear_case(kind: str, maker: NegativeExamples, read: Callable[[Array], Cues]) -> Cues:
+    """Some photos of rooms are close-ups already, and a part of a wide view may still show a room."""
+    least, most = _SPANS.get(kind, (0, np.inf))
+    for _ in range(_TRIES):
+        cues = read(maker.make(kind))
+        if least <= np.median(cues.depth) <= most:
+            break
+    return cues
 
 
 def fit_gate(examples: Array, kinds: Array, width: int) -> tuple[Gate, dict[str, float]]:

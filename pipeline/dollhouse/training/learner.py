@@ -66,6 +66,7 @@ class Learner:
         for name, shape in net.head_shapes(self.spec).items():
             weights[f"{name}.weight"] = torch.randn(shape) / (6 * np.prod(shape[1:])) ** 0.5
             weights[f"{name}.bias"] = torch.zeros(shape[0])
+        weights["detect.dense.weight"] /= 10  # so that the first boxes are all of the typical size
         weights["detect.dense.bias"][net.DETECTION_LOGITS] = _RARE_LOGIT
         return weights
 
@@ -93,7 +94,7 @@ class Learner:
         else:
             inputs = [{"pixels": one[None].contiguous().numpy(), "positions": positions.numpy()} for one in pixels]
             tokens = np.concatenate([self._quantised.run(None, each)[0] for each in inputs])
-            taps = list(torch.from_numpy(tokens).split(self.spec.width, dim=2))
+            taps = list(torch.split(torch.from_numpy(tokens), self.spec.width, dim=2))
         return Encoded([tap.bfloat16() for tap in taps], pixels.new_empty(len(pixels), 0, rows, columns), guide)
 
     @cached_property

@@ -20,7 +20,7 @@ _OWL_BIAS |= {"fireplace": 1.2, "curtain": 0.8, "rug": 0.7}
 _SAME_PIECE = 0.55  # overlap of two boxes
 _PART = 0.85  # share of a box that lies inside a better one of its class
 
-_ONLY_IN = dict.fromkeys(("toilet", "bathtub", "vanity", "shower"), ("bathroom",))
+_ONLY_IN: dict[str, tuple[str, ...]] = dict.fromkeys(("toilet", "bathtub", "vanity", "shower"), ("bathroom",))
 _ONLY_IN |= dict.fromkeys(("stove", "dishwasher", "microwave"), ("kitchen", "dining_room", "other"))
 _ONLY_IN |= dict.fromkeys(("bed", "nightstand", "crib"), ("bedroom", "living_room", "other"))
 _FITTED_ROOMS = ("kitchen", "bathroom")
@@ -109,7 +109,7 @@ def _picked(guesses: Guesses, kinds: Collection[str], limits: tuple[float, float
 def _new(labels: list[Label], given: list[Label]) -> list[Label]:
     """Those that are not another name for a sure one of the given."""
     same = overlaps(boxes_of(labels), boxes_of(label for label in given if label.sure)) > _SAME_PIECE
-    return [label for label, repeats in zip(labels, same.any(axis=1), strict=True) if not repeats]
+    return [label for label, repeats in zip(labels, same, strict=True) if not repeats.any()]
 
 
 def _finer(label: Label, owl: Guesses, room_type: str) -> str:

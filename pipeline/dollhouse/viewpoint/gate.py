@@ -9,7 +9,7 @@ from scipy.special import softmax
 
 from dollhouse.cues.cues import Cues
 from dollhouse.cues.weights import read_weights
-from dollhouse.errors import NoRoomError
+from dollhouse.errors import DollhouseError, NoRoomError
 from dollhouse.scene.arrays import Array
 from dollhouse.viewpoint.gate_features import geometric_features
 
@@ -66,7 +66,9 @@ class Gate:
         """Raise `NoRoomError`, its message starting with the kind of picture, unless the photo shows a room."""
         if min(cues.photo_size) < _SMALLEST:
             raise NoRoomError(f"too small: The picture is under {_SMALLEST} pixels on a side. Give the original.")
-        odds = softmax(self.weight @ describe(cues) + self.bias)
+        if len(features := describe(cues)) != self.weight.shape[1]:
+            raise DollhouseError(f"{GATE_FILE} is not for this cue network. Run `dollhouse train gate` again.")
+        odds = softmax(self.weight @ features + self.bias)
         kind = "room"
         if odds[KINDS.index("room")] < _LEAST_ODDS:
             kind = max(REASONS, key=lambda other: odds[KINDS.index(other)])

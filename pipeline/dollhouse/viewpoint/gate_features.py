@@ -5,6 +5,7 @@ import numpy as np
 from dollhouse.cues.cues import Cues
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.categories import SHELL
+from dollhouse.scene.detection import ACCESSORIES, CLASSES, areas
 
 _JOINED = 0.02  # spans between the ends of two segments of one curve
 _BENT = (0.02, 0.3)  # sines of the angle between them
@@ -22,7 +23,17 @@ def geometric_features(cues: Cues) -> Array:
     shell = np.sqrt(cues.classes[SHELL].mean(axis=(1, 2)))
     lens = [max(np.log(width / height) - _WIDESCREEN, 0), cues.log_focal, cues.normal_error.mean()]
     seams = [_straight_seam(cues.lines), _break(cues.elevation), _break(np.log(cues.depth))]
-    return np.r_[lines, extent, shell, lens, seams]
+    return np.r_[lines, extent, shell, lens, seams, _contents(cues.detections)]
+
+
+def _contents(detections: Array) -> list[float]:
+    """How much furniture is detected, how much else, and how large the largest small thing looks."""
+    small, sure = np.isin(CLASSES, list(ACCESSORIES - {"rug", "curtain"}))[detections["kind"]], detections["score"] ** 2
+    return [
+        np.log1p(sure[~small].sum()),
+        np.log1p(sure[small].sum()),
+        (sure * areas(detections["box"]))[small].max(initial=0),
+    ]
 
 
 def _barrel(ends: Array, lengths: Array) -> float:

@@ -14,7 +14,7 @@ from dollhouse.catalog.importing.scanning import Scan
 from dollhouse.catalog.importing.simplifying import proxy_boxes
 from dollhouse.catalog.likeness import Shape
 from dollhouse.meshes.parts import Piece
-from dollhouse.scene.categories import SURFACE_OF
+from dollhouse.scene.categories import FLAT, SURFACE_OF
 from dollhouse.scene.product import Product
 
 _HEAD = 0.15  # in favour of what a name's last word says
@@ -24,6 +24,7 @@ _HUNG = 0.8  # metres above the floor from which a piece is taken to hang
 _MOST_TEACHERS = 1500  # of the user's named pieces that the unnamed are compared with
 _USUAL = {"bed", "sofa", "chair", "armchair", "stool", "table", "coffee_table", "side_table", "desk", "nightstand"}
 _USUAL |= {"dresser", "wardrobe", "shelf", "cabinet", "counter", "tv_stand", "refrigerator"}  # others must fit better
+_NEED_A_NAME = {*FLAT, "microwave", "shower", "crib", "fireplace", "dishwasher"}
 _OPEN = {"shelf", "tv_stand", "cabinet", "nightstand", "wardrobe"}
 
 
@@ -35,7 +36,7 @@ def label_all(scans: Sequence[Scan]) -> tuple[list[tuple[Asset, int]], dict[str,
         return [done[scan] for scan in scans], {}
     teachers = [asset for asset, _ in done.values() if asset.mount != "none" and asset.doubt < 0.5]
     known = Labelled(built_in().assets + teachers[:: len(teachers) // _MOST_TEACHERS + 1]) if teachers else built_in()
-    found = {scan: _likenesses(scan, known) for scan in unnamed}
+    found = {scan: _told_by_shape(_likenesses(scan, known)) for scan in unnamed}
     synonyms = _synonyms(found)
     for scan, likenesses in found.items():
         # Among telling names, an unknown one is seldom furniture's.
@@ -49,6 +50,15 @@ def _likenesses(scan: Scan, known: Labelled) -> dict[str, Likeness]:
         return known.likenesses(scan.shape, scan.piece.front_known)
     found = known.likenesses(scan.shape.turned(scan.facts.turns), front_known=True)
     return {category: likeness._replace(turns=scan.facts.turns) for category, likeness in found.items()}
+
+
+def _told_by_shape(likenesses: dict[str, Likeness]) -> dict[str, Likeness]:
+    """Nearly anything resembles some picture, microwave or pendant, so only a name makes a piece one of those."""
+    return {
+        category: likeness
+        for category, likeness in likenesses.items()
+        if category not in _NEED_A_NAME and (category in _USUAL or likeness.nearest.mount not in ("wall", "ceiling"))
+    }
 
 
 def _meaning(scan: Scan) -> Meaning:

@@ -60,7 +60,7 @@ class Refiner:
                 self._furnish(fit, each, steps)
                 explain_pixels(fit, each.draft, attainable.copy(), surfaces, steps // 16, steps)
                 each.objective = improve_room(fit, each.drafts, steps // 2)
-        fit = fit._replace(meshes=True, **_buffers(fine))
+        fit = fit._replace(evidence=fine, base=_layer_for(fine), layer=_layer_for(fine), meshes=True)
         return [self._finished(fit, each, steps) for each in _leaders(field, effort.finalists)]
 
     def _furnish(self, fit: Fit, contender: "_Contender", steps: int) -> None:
@@ -86,9 +86,11 @@ class Refiner:
             targets_of(cues, believed_detections(cues), self._options),
             self._options.table(counts),
             -np.log(counts.clip(*_COUNTS) / _COUNTS[1]),
+            evidence,
+            base=_layer_for(evidence),
+            layer=_layer_for(evidence),
             points=new_scratch(self._tables.triangles),
             meshes=False,
-            **_buffers(evidence),
         )
 
     def _attainable(self, cues: Cues, evidence: Array) -> tuple[Array, Array]:
@@ -101,9 +103,8 @@ class Refiner:
         return np.where(likely, earned * np.float32(1 - _SLACK), np.float32(-1)), surfaces
 
 
-def _buffers(evidence: Array) -> dict[str, Array]:
-    grid = size_of(evidence[0])
-    return {"evidence": evidence, "base": planes.new_layer(*grid), "layer": planes.new_layer(*grid)}
+def _layer_for(evidence: Array) -> Array:
+    return planes.new_layer(*size_of(evidence[0]))
 
 
 class _Contender:

@@ -1,0 +1,9 @@
+import dollhouse
+import pytest
+
+
+@pytest.fixture(scope="session")
+def labelled(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("labelled")
+    dollhouse.synthesize(folder, count=14, seed=2, field_deg=(70, 100))
+    return folder
