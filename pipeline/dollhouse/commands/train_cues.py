@@ -8,7 +8,7 @@ from safetensors.numpy import save
 
 from dollhouse.commands.arguments import Folders, listed
 from dollhouse.cues.backbones import BACKBONES, Backbone
-from dollhouse.cues.weights import BACKBONE_KEY, CUES_FILE, file_digest, read_weights, trained_backbone
+from dollhouse.cues.weights import BACKBONE_KEY, CUES_FILE, file_digest, read_network, read_weights, trained_backbone
 from dollhouse.errors import UsageError, missing_extra
 from dollhouse.evaluation.truth import read_truth
 from dollhouse.io.files import short_hash, write_file
@@ -18,7 +18,7 @@ from dollhouse.training.photo_sets import read_boxed, read_unlabelled
 Item = TypeVar("Item")
 
 # How often one example is drawn. Measured photos are few, and the only true depth and classes.
-_MEASURED, _BOXED, _UNLABELLED, _RENDERED = 3.0, 1.0, 0.9, 0.6
+_MEASURED, _BOXED, _UNLABELLED, _RENDERED = 2.5, 1.0, 0.9, 0.35
 
 
 def train_cues(
@@ -34,6 +34,7 @@ def train_cues(
     backbone: str | None = None,
     start_from: str | Path | None = None,
     teacher: str | Path | None = None,
+    imitate: str | Path | None = None,
     catalog: str | Path | None = None,
     detector: bool = True,
     cache: str | Path | None = None,
@@ -47,12 +48,12 @@ def train_cues(
         import torch
 
         from dollhouse.training.cue_errors import held_out_errors
-        from dollhouse.training.cue_training import ExampleSet, Schedule, fit_cues, stacked
+        from dollhouse.training.cue_training import ExampleSet, Schedule, fit_cues, loaded, stacked
         from dollhouse.training.example_files import ExampleFiles
         from dollhouse.training.learner import Learner
     except ModuleNotFoundError as error:
         raise missing_extra("Training the cue network", "torch") from error
-    start, cache = _weights_file(start_from), Path(cache or Path(out) / "cache")
+    start, model, cache = _weights_file(start_from), _weights_file(imitate), Path(cache or Path(out) / "cache")
     spec, truths = _backbone(backbone, start), read_truth(Path(truth))
     boxed = [photo for folder in listed(boxes) for photo in read_boxed(Path(folder)) if not photo.held_out]
     plain = [photo for folder in listed(unlabelled) for photo in read_unlabelled(Path(folder))]
@@ -74,10 +75,13 @@ def train_cues(
     ]
     torch.manual_seed(0)
     learner = Learner(spec, rank, device, _fitting_weights(start, spec))
-    recipe = spec.name, rank, batch, start and file_digest(start), [file.name for each in sets for file in each.files]
-    fit_cues(learner, sets, Schedule(steps, batch, cache / f"{short_hash(repr(recipe).encode())}.checkpoint"), log)
+    imitated = Learner(trained_backbone(model), 0, device, read_network(model)) if model else None
+    given = [file_digest(file) for file in (start, model) if file]
+    recipe = spec.name, rank, batch, given, [file.name for each in sets for file in each.files]
+    schedule = Schedule(steps, batch, cache / f"{short_hash(repr(recipe).encode())}.checkpoint")
+    fit_cues(learner, sets, schedule, log, imitated)
     write_file(Path(out) / CUES_FILE, save(learner.arrays(), {BACKBONE_KEY: spec.name}))
-    return held_out_errors(learner, stacked(held_out, device)) if held_out else {}
+    return held_out_errors(learner, stacked([loaded(file, device) for file in held_out])) if held_out else {}
 
 
 def _weights_file(given: str | Path | None) -> Path | None:

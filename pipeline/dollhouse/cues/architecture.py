@@ -177,6 +177,6 @@ def position_table(pretrained: Mapping[str, Array]) -> Array:
 def positions_for(table: Array, columns: int, rows: int) -> Array:
     """(1, 1 + rows * columns, width): the position table resampled for a grid of patches."""
     side = round(np.sqrt(len(table) - 1))
-    halves = np.split(table[1:].reshape(side, side, -1), 2, axis=2)  # OpenCV takes at most 512 channels
-    grid = np.dstack([cv2.resize(half, (columns, rows), interpolation=cv2.INTER_CUBIC) for half in halves])
+    parts = np.split(table[1:].reshape(side, side, -1), 8, axis=2)  # OpenCV takes only so many channels
+    grid = np.dstack([cv2.resize(part, (columns, rows), interpolation=cv2.INTER_CUBIC) for part in parts])
     return np.concatenate([table[:1], grid.reshape(rows * columns, -1)])[None]

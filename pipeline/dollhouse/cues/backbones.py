@@ -43,5 +43,15 @@ BASE = Backbone(
     unquantised=("encoder.layer.8.mlp.fc2", "encoder.layer.11.mlp.fc2"),
 )
 
-BACKBONES = {backbone.name: backbone for backbone in (SMALL, BASE)}
+LARGE = Backbone(
+    name="facebook/dinov2-large",
+    revision="47b73eefe95e8d44ec3623f8890bd894b6ea2d6c",
+    digest="399fba97a95f22c36834",
+    width=1024,
+    blocks=24,
+    attention_heads=16,
+    tapped_blocks=(5, 13, 18, 23),
+)
+
+BACKBONES = {backbone.name: backbone for backbone in (SMALL, BASE, LARGE)}
 """A trained file names one of these in its metadata. One that names none was trained on `SMALL`."""

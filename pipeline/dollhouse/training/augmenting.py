@@ -44,13 +44,16 @@ def retake(examples: dict[str, Tensor], size: tuple[int, int], augment: bool = T
         ahead = functional.pad((plane - shift[:, None, None]) / focal[:, None, None, None], (0, 1), value=1.0)
         return ahead @ turn[:, None]
 
-    def sample(maps: Tensor, directions: Tensor, mode: str, outside: Tensor | float) -> Tensor:
+    def sample(maps: Tensor, directions: Tensor, mode: str, outside: Tensor | float, finer: int = 1) -> Tensor:
+        """Each cell is the mean of `finer` by `finer` samples."""
         at = _project(source[:, None], directions)
-        inside = (at.abs() < examples["usable"][:, None, None, None]).all(-1)[:, None]
-        return torch.where(inside, functional.grid_sample(maps.float(), at, mode, "border", False), outside)
+        inside = (at.abs().amax(dim=-1) < examples["usable"][:, None, None])[:, None]
+        at = functional.interpolate(at.permute(0, 3, 1, 2), scale_factor=finer, mode="bilinear").permute(0, 2, 3, 1)
+        values = functional.grid_sample(maps.float(), at, mode, "border", False)
+        return torch.where(inside, functional.avg_pool2d(values, finer), outside)
 
     border = torch.rand(len(up), 1, 1, 1, device=up.device).round() * 255
-    pictures = functional.avg_pool2d(sample(examples["picture"], rays(2 * size[0], 2 * size[1]), "bilinear", border), 2)
+    pictures = sample(examples["picture"], rays(*size), "bilinear", border, finer=2)
     directions = rays(COLUMNS, ROWS)
     geometry = sample(examples["geometry"], directions, "nearest", torch.nan)
     depth = geometry[:, 0] / directions[..., 2]

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,16 +16,19 @@ from dollhouse.io.files import replacing
 from dollhouse.training.augmenting import Batch, retake
 from dollhouse.training.cue_loss import cue_loss
 from dollhouse.training.examples import Example
+from dollhouse.training.imitation_loss import imitation_loss
 from dollhouse.training.learner import Encoded, Learner
 
 _ASPECTS = (4 / 3, 4 / 3, 4 / 3, 3 / 2, 3 / 2, 3 / 2, 16 / 9, 1, 3 / 4)
-_PATCH_COUNTS = (192, 300, 300, 300, 360, 432)  # every preset's input size lies in this range
+_PATCH_COUNTS = (192, 252, 300, 300, 300, 432, 432, 588)  # every preset's input size lies in this range
 _HEAD_RATE, _ADAPTER_RATE = 1.5e-3, 7e-4
-_CAREFUL = 0.5  # factor on the heads' rate while the backbone moves under them
+_CAREFUL = 0.7  # factor on the heads' rate while the backbone moves under them
 _WARM_UP = 0.04  # share of the steps
-_REUSES = 5  # without adapters or a GPU, encoded views are kept and learned from again
+_REUSES = 5  # on a CPU the backbone runs for one step in so many; in the others, the heads learn from its kept tokens
 _REMEMBERED_BYTES = 4e9
-_CHECKPOINT_STEPS = 50
+_REMEMBERED_WHILE_ADAPTING = 200  # batches: older tokens are unlike those that the backbone gives by then
+_KEPT_ON_GPU = 8000  # examples, of a megabyte each
+_CHECKPOINT_STEPS = 100
 
 
 class ExampleSet(NamedTuple):
@@ -43,35 +47,52 @@ class Schedule:
     checkpoint: Path
 
 
-def stacked(files: Sequence[Path], device: torch.device) -> dict[str, Tensor]:
-    examples = [dict(np.load(file)) for file in files]
-    return {name: torch.from_numpy(np.stack([one[name] for one in examples])).to(device) for name in Example._fields}
+class _Step(NamedTuple):
+    encoded: Encoded
+    truth: Batch
+    imitated: net.Outputs | None
 
 
-def fit_cues(learner: Learner, sets: Sequence[ExampleSet], schedule: Schedule, log: Callable[[str], None]) -> None:
-    """Go on from the checkpoint, if there is one."""
+def loaded(file: Path, device: torch.device) -> dict[str, Tensor]:
+    return {name: torch.from_numpy(array).to(device) for name, array in np.load(file).items()}
+
+
+def stacked(examples: Sequence[dict[str, Tensor]]) -> dict[str, Tensor]:
+    return {name: torch.stack([one[name] for one in examples]) for name in Example._fields}
+
+
+def fit_cues(
+    learner: Learner,
+    sets: Sequence[ExampleSet],
+    schedule: Schedule,
+    log: Callable[[str], None],
+    imitated: Learner | None = None,
+) -> None:
+    """Go on from the checkpoint, if there is one. The `imitated` network's outputs are learned beside the labels."""
     moving = {name: weight for name, weight in learner.trained.items() if weight.requires_grad}
     adapters = [weight for name, weight in moving.items() if name.startswith("encoder")]
     heads = [weight for name, weight in moving.items() if not name.startswith("encoder")]
     rates = _HEAD_RATE * (_CAREFUL if adapters else 1), _ADAPTER_RATE
     optimiser = torch.optim.AdamW([{"params": heads}, {"params": adapters}], weight_decay=0.05, fused=True)
     first = _restore(schedule.checkpoint, learner, optimiser)
-    reuses = 1 if adapters or heads[0].is_cuda else _REUSES
-    views, losses = _Views(learner, sets, schedule.batch, reuses), []
+    reuses = 1 if heads[0].is_cuda else _REUSES
+    views, losses = _Views(learner, imitated, sets, schedule.batch, reuses), []
     for step in range(first, schedule.steps):
         for group, rate in zip(optimiser.param_groups, rates, strict=True):
             group["lr"] = rate * _pace((step + 0.5) / schedule.steps)
-        encoded, truth = views.at(step)
-        loss = cue_loss(learner.predict(encoded), truth)
+        encoded, truth, wanted = views.at(step)
+        outputs = learner.predict(encoded)
+        loss = cue_loss(outputs, truth) + (imitation_loss(outputs, wanted) if wanted else 0)
         optimiser.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
         torch.nn.utils.clip_grad_norm_(moving.values(), 2.0)
         optimiser.step()
-        losses.append(loss.item())
+        losses.append(loss.detach())
         if (done := step + 1) % _CHECKPOINT_STEPS == 0 or done == schedule.steps:
             with replacing(schedule.checkpoint) as temporary:
                 torch.save({"step": done, "weights": learner.trained, "optimiser": optimiser.state_dict()}, temporary)
-            log(f"step {done} of {schedule.steps}: loss {np.mean(losses[-_CHECKPOINT_STEPS:]):.3f}")
+            log(f"step {done} of {schedule.steps}: loss {torch.stack(losses).mean():.3f}")
+            losses.clear()
 
 
 def _pace(progress: float) -> float:
@@ -94,17 +115,21 @@ def _restore(checkpoint: Path, learner: Learner, optimiser: torch.optim.Optimize
 class _Views:
     """Batches of retaken examples after the backbone. A fresh one depends on the step's number alone."""
 
-    def __init__(self, learner: Learner, sets: Sequence[ExampleSet], batch: int, reuses: int) -> None:
-        self._learner, self._batch, self._reuses = learner, batch, reuses
-        self._device = next(iter(learner.trained.values())).device
+    def __init__(
+        self, learner: Learner, imitated: Learner | None, sets: Sequence[ExampleSet], batch: int, reuses: int
+    ) -> None:
+        self._learner, self._imitated, self._batch, self._reuses = learner, imitated, batch, reuses
+        device = next(iter(learner.trained.values())).device
+        self._load = lru_cache(_KEPT_ON_GPU if device.type == "cuda" else 0)(partial(loaded, device=device))
         self._files = [file for files, _ in sets for file in files]
         self._odds = np.array([weight for files, weight in sets for _ in files])
         intrinsics = np.array([np.load(file)["intrinsics"] for file in self._files])
         self._aspects = intrinsics[:, 1, 1] / intrinsics[:, 0, 0]
         batch_bytes = 2 * batch * np.mean(_PATCH_COUNTS) * learner.spec.width * len(learner.spec.tapped_blocks)
-        self._replay: deque[tuple[Encoded, Batch]] = deque(maxlen=int(_REMEMBERED_BYTES / batch_bytes))
+        kept = min(_REMEMBERED_BYTES / batch_bytes, _REMEMBERED_WHILE_ADAPTING if learner.rank else np.inf)
+        self._replay: deque[_Step] = deque(maxlen=int(kept))
 
-    def at(self, step: int) -> tuple[Encoded, Batch]:
+    def at(self, step: int) -> _Step:
         rng = np.random.default_rng(step)
         if step % self._reuses and len(self._replay) >= _REUSES**2:
             return self._replay[rng.integers(len(self._replay))]
@@ -113,8 +138,11 @@ class _Views:
         odds = self._odds * np.minimum(self._aspects / aspect, aspect / self._aspects) ** 2  # so that little is cut off
         chosen = rng.choice(len(odds), self._batch, p=odds / odds.sum())
         columns, rows = net.patch_grid(aspect, 1, rng.choice(_PATCH_COUNTS))
-        truth = retake(stacked([self._files[i] for i in chosen], self._device), (columns * patch, rows * patch))
+        truth = retake(stacked([self._load(self._files[i]) for i in chosen]), (columns * patch, rows * patch))
+        with torch.no_grad():
+            wanted = self._imitated.predict(self._imitated.encode(truth.pictures)) if self._imitated else None
         encoded = self._learner.encode(truth.pictures)
         if self._reuses > 1:
-            self._replay.append((encoded, truth._replace(pictures=truth.up)))
-        return encoded, truth
+            kept = encoded._replace(taps=[tap.detach() for tap in encoded.taps])
+            self._replay.append(_Step(kept, truth._replace(pictures=truth.up), wanted))
+        return _Step(encoded, truth, wanted)

@@ -24,7 +24,7 @@ from dollhouse.training.photo_sets import SetPhoto
 from dollhouse.viewpoint.calibration import propose_cameras
 
 _VERSION = 1  # must be raised when the same inputs come to give another example
-_TEACHER_PATCHES = 380
+_TEACHER_PATCHES = 588
 _RENDERED = examples.PICTURE
 _UNFURNISHED = 1 / 12  # share of the renders
 

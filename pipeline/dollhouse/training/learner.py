@@ -19,7 +19,9 @@ from dollhouse.cues.torch_operations import TorchOperations, fastest_precision, 
 from dollhouse.cues.weights import backbone_file, read_weights
 from dollhouse.scene.arrays import Array
 
-_FROZEN_BLOCKS = 4  # the first ones see only textures and edges, and going back through them costs a fifth more
+_ADAPTED_BLOCKS = 12  # the last ones
+_SKIPPED = 0.01  # for each adapted block before it, the chance that a picture skips a branch while learning
+_BRANCH_ENDS = ("output.dense", "mlp.fc2")
 _RARE_LOGIT = -5.0  # where the detector's scores start, since nearly every cell shows nothing
 
 
@@ -34,20 +36,40 @@ class Encoded(NamedTuple):
 class _Adapted(TorchOperations):
     """Adapters run beside their layers: added into them, they would cost a gradient of every pretrained weight."""
 
+    def __init__(self, weights: Mapping[str, Tensor], first_adapted: int) -> None:
+        super().__init__(weights)
+        self._first_adapted = first_adapted
+
     def linear(self, tokens: Tensor, name: str) -> Tensor:
-        plain = super().linear(tokens, name)
+        result = super().linear(tokens, name)
         if f"{name}.up" not in self._weights:
-            return plain
-        return plain + functional.linear(
-            functional.linear(tokens, self._weights[f"{name}.down"]), self._weights[f"{name}.up"]
-        )
+            return result
+        narrow = functional.linear(tokens, self._weights[f"{name}.down"])
+        result = result + functional.linear(narrow, self._weights[f"{name}.up"])
+        if name.endswith(_BRANCH_ENDS) and result.requires_grad:
+            chance = _SKIPPED * (_block_of(name) - self._first_adapted)
+            return result * functional.dropout(torch.ones_like(result[:, :1, :1]), chance)
+        return result
+
+    def attend(self, query: Tensor, key: Tensor, value: Tensor, heads: int) -> Tensor:
+        """Written out, since on a CPU the fused kernel's gradient takes three times as long."""
+        if query.is_cuda:
+            return super().attend(query, key, value, heads)
+        q, k, v = (x.reshape(*x.shape[:2], heads, -1).transpose(1, 2) for x in (query, key, value))
+        attention = ((q / q.shape[-1] ** 0.5) @ k.transpose(2, 3)).softmax(dim=-1)
+        return (attention @ v).transpose(1, 2).flatten(2)
+
+
+def _block_of(layer: str) -> int:
+    return int(layer.split(".")[2])
 
 
 class Learner:
     """With a `rank` of 0 the backbone stays as `start` has it. Layers that `start` lacks begin at random."""
 
     def __init__(self, spec: Backbone, rank: int, device: torch.device, start: Mapping[str, Array]) -> None:
-        self.spec, self._precision, self._rank = spec, fastest_precision(device), rank
+        self.spec, self._precision, self.rank = spec, fastest_precision(device), rank
+        self._first_adapted = spec.blocks - _ADAPTED_BLOCKS
         self._pretrained = read_weights(backbone_file(spec))
         table = net.position_table(self._pretrained)
         self._positions = cache(lambda *grid: torch.from_numpy(net.positions_for(table, *grid)).to(device))
@@ -72,11 +94,11 @@ class Learner:
 
     def _fresh_adapters(self) -> dict[str, Tensor]:
         weights = {}
-        for name, array in self._pretrained.items() if self._rank else ():
-            if name.startswith("encoder") and array.ndim == 2 and int(name.split(".")[2]) >= _FROZEN_BLOCKS:
+        for name, array in self._pretrained.items() if self.rank else ():
+            if name.startswith("encoder") and array.ndim == 2 and _block_of(name) >= self._first_adapted:
                 layer, (outputs, inputs) = name.removesuffix(".weight"), array.shape
-                weights[f"{layer}.down"] = torch.randn(self._rank, inputs) / (3 * inputs) ** 0.5
-                weights[f"{layer}.up"] = torch.zeros(outputs, self._rank)
+                weights[f"{layer}.down"] = torch.randn(self.rank, inputs) / (3 * inputs) ** 0.5
+                weights[f"{layer}.up"] = torch.zeros(outputs, self.rank)
         return weights
 
     def arrays(self, dtype: type = np.float16) -> dict[str, Array]:
@@ -88,9 +110,10 @@ class Learner:
         guide = functional.interpolate(pixels, (2 * ROWS, 2 * COLUMNS), mode="area")
         rows, columns = (side // self.spec.patch for side in pixels.shape[2:])
         positions = self._positions(columns, rows)
-        if self._rank or pixels.is_cuda:
+        if self.rank or pixels.is_cuda:
             with self._mixed_precision(pixels):
-                taps = net.backbone(_Adapted(self._fixed | self.trained), self.spec, pixels, positions)[0]
+                operations = _Adapted(self._fixed | self.trained, self._first_adapted)
+                taps = net.backbone(operations, self.spec, pixels, positions)[0]
         else:
             inputs = [{"pixels": one[None].contiguous().numpy(), "positions": positions.numpy()} for one in pixels]
             tokens = np.concatenate([self._quantised.run(None, each)[0] for each in inputs])
