@@ -17,7 +17,7 @@ from dollhouse.pipeline import match_photo
 from dollhouse.store.results import scene_fields
 from dollhouse.training import layout_training
 from dollhouse.training.augmenting import retake
-from dollhouse.training.cue_training import stacked
+from dollhouse.training.cue_training import loaded, stacked
 from dollhouse.training.example_files import ExampleFiles
 from dollhouse.training.ranker_training import fit_weights, gather
 from PIL import Image
@@ -38,7 +38,7 @@ def test_boxes_derived_from_depth_are_the_true_ones(labelled):
 def test_a_retaken_view_keeps_its_floor_level_and_on_the_ground(tmp_path):
     torch.manual_seed(0)
     files = ExampleFiles(tmp_path, None, None, torch.device("cpu"))
-    examples = stacked([files.rendered(seed) for seed in range(8)], torch.device("cpu"))
+    examples = stacked([loaded(files.rendered(seed), torch.device("cpu")) for seed in range(8)])
     views = retake(examples, (280, 210))
     floor = (views.surfaces[:, ::2, ::2] == dollhouse.Surface.FLOOR) & views.elevation.isfinite()
     assert views.elevation[floor].abs().median() < 0.02

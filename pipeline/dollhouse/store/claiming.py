@@ -39,7 +39,8 @@ def claim(location: str | Path, identity: Mapping[str, Any], catalog: str | None
             differences = "; ".join(f"{key} was {old.get(key)}, now {identity[key]}" for key in different)
             reuse = "" if "cues" in different else f", with --cues-from {folder} to reuse its cues"
             raise UsageError(
-                f"{folder} was made differently: {differences}. Repeat the first command, or give --out a new folder{reuse}."
+                f"{folder} was made differently: {differences}. "
+                f"Repeat the first command, or give --out a new folder{reuse}."
             )
         if run.header.format_version < FORMAT_VERSION:
             _migrate(run)

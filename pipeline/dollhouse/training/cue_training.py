@@ -23,6 +23,7 @@ _ASPECTS = (4 / 3, 4 / 3, 4 / 3, 3 / 2, 3 / 2, 3 / 2, 16 / 9, 1, 3 / 4)
 _PATCH_COUNTS = (192, 252, 300, 300, 300, 432, 432, 588)  # every preset's input size lies in this range
 _HEAD_RATE, _ADAPTER_RATE = 1.5e-3, 7e-4
 _CAREFUL = 0.7  # factor on the heads' rate while the backbone moves under them
+_TYPICAL = 16  # pictures on which the tokens are measured
 _WARM_UP = 0.04  # share of the steps
 _REUSES = 5  # on a CPU the backbone runs for one step in so many; in the others, the heads learn from its kept tokens
 _REMEMBERED_BYTES = 4e9
@@ -74,10 +75,10 @@ def fit_cues(
     heads = [weight for name, weight in moving.items() if not name.startswith("encoder")]
     rates = _HEAD_RATE * (_CAREFUL if adapters else 1), _ADAPTER_RATE
     optimiser = torch.optim.AdamW([{"params": heads}, {"params": adapters}], weight_decay=0.05, fused=True)
-    first = _restore(schedule.checkpoint, learner, optimiser)
     reuses = 1 if heads[0].is_cuda else _REUSES
     views, losses = _Views(learner, imitated, sets, schedule.batch, reuses), []
-    for step in range(first, schedule.steps):
+    learner.standardise(views.retaken(0, _TYPICAL).pictures)
+    for step in range(_restore(schedule.checkpoint, learner, optimiser), schedule.steps):
         for group, rate in zip(optimiser.param_groups, rates, strict=True):
             group["lr"] = rate * _pace((step + 0.5) / schedule.steps)
         encoded, truth, wanted = views.at(step)
@@ -129,16 +130,19 @@ class _Views:
         kept = min(_REMEMBERED_BYTES / batch_bytes, _REMEMBERED_WHILE_ADAPTING if learner.rank else np.inf)
         self._replay: deque[_Step] = deque(maxlen=int(kept))
 
-    def at(self, step: int) -> _Step:
-        rng = np.random.default_rng(step)
-        if step % self._reuses and len(self._replay) >= _REUSES**2:
-            return self._replay[rng.integers(len(self._replay))]
-        torch.manual_seed(step)
+    def retaken(self, seed: int, count: int) -> Batch:
+        torch.manual_seed(seed)
+        rng = np.random.default_rng(seed)
         aspect, patch = rng.choice(_ASPECTS), self._learner.spec.patch
         odds = self._odds * np.minimum(self._aspects / aspect, aspect / self._aspects) ** 2  # so that little is cut off
-        chosen = rng.choice(len(odds), self._batch, p=odds / odds.sum())
+        chosen = rng.choice(len(odds), count, p=odds / odds.sum())
         columns, rows = net.patch_grid(aspect, 1, rng.choice(_PATCH_COUNTS))
-        truth = retake(stacked([self._load(self._files[i]) for i in chosen]), (columns * patch, rows * patch))
+        return retake(stacked([self._load(self._files[i]) for i in chosen]), (columns * patch, rows * patch))
+
+    def at(self, step: int) -> _Step:
+        if step % self._reuses and len(self._replay) >= _REUSES**2:
+            return self._replay[np.random.default_rng(step).integers(len(self._replay))]
+        truth = self.retaken(step, self._batch)
         with torch.no_grad():
             wanted = self._imitated.predict(self._imitated.encode(truth.pictures)) if self._imitated else None
         encoded = self._learner.encode(truth.pictures)

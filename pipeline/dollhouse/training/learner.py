@@ -22,6 +22,7 @@ from dollhouse.scene.arrays import Array
 _ADAPTED_BLOCKS = 12  # the last ones
 _SKIPPED = 0.01  # for each adapted block before it, the chance that a picture skips a branch while learning
 _BRANCH_ENDS = ("output.dense", "mlp.fc2")
+_READ_TOKENS = ("head.reduce", "head.context", "detect.reduce")  # the second reads only the last tap
 _RARE_LOGIT = -5.0  # where the detector's scores start, since nearly every cell shows nothing
 
 
@@ -65,7 +66,11 @@ def _block_of(layer: str) -> int:
 
 
 class Learner:
-    """With a `rank` of 0 the backbone stays as `start` has it. Layers that `start` lacks begin at random."""
+    """With a `rank` of 0 the backbone stays as `start` has it. Layers that `start` lacks begin at random.
+
+    A few channels of the tokens are fifteen times as large as the rest, and would drown them. So the heads learn from
+    standardised tokens, and `arrays` folds that into their first layers.
+    """
 
     def __init__(self, spec: Backbone, rank: int, device: torch.device, start: Mapping[str, Array]) -> None:
         self.spec, self._precision, self.rank = spec, fastest_precision(device), rank
@@ -77,9 +82,14 @@ class Learner:
             name: torch.from_numpy(array).to(device, self._precision if array.ndim > 1 else torch.float32)
             for name, array in net.combine(spec, self._pretrained, {}).items()
         }
+        self._started = set(start)
+        self._mean = torch.zeros(spec.width * len(spec.tapped_blocks), device=device)
+        self._spread = torch.ones_like(self._mean)
         fresh = self._fresh_heads() | self._fresh_adapters()
         self.trained = {
-            name: torch.as_tensor(values).to(device).requires_grad_(rank > 0 or not name.startswith("encoder"))
+            name: torch.as_tensor(values)
+            .to(device, copy=True)
+            .requires_grad_(rank > 0 or not name.startswith("encoder"))
             for name, values in (fresh | dict(start)).items()
         }
 
@@ -101,8 +111,26 @@ class Learner:
                 weights[f"{layer}.up"] = torch.zeros(outputs, self.rank)
         return weights
 
+    @torch.no_grad()
+    def standardise(self, pictures: Tensor) -> None:
+        """Measure the tokens of typical pictures, once, before learning. What `start` gave keeps its effect."""
+        tokens = torch.cat(self.encode(pictures).taps, dim=2).float()
+        self._spread, self._mean = torch.std_mean(tokens, dim=(0, 1))
+        for layer in _READ_TOKENS:
+            if f"{layer}.weight" in self._started:
+                weight, bias = self.trained[f"{layer}.weight"], self.trained[f"{layer}.bias"]
+                bias += weight @ self._mean[-weight.shape[1] :]
+                weight *= self._spread[-weight.shape[1] :]
+
+    @torch.no_grad()
     def arrays(self, dtype: type = np.float16) -> dict[str, Array]:
-        return {name: tensor.detach().cpu().numpy().astype(dtype) for name, tensor in self.trained.items()}
+        """The trained weights, for tokens as the backbone gives them."""
+        weights = dict(self.trained)
+        for layer in _READ_TOKENS:
+            inputs = weights[f"{layer}.weight"].shape[1]
+            weight = weights[f"{layer}.weight"] = weights[f"{layer}.weight"] / self._spread[-inputs:]
+            weights[f"{layer}.bias"] = weights[f"{layer}.bias"] - weight @ self._mean[-inputs:]
+        return {name: tensor.detach().cpu().numpy().astype(dtype) for name, tensor in weights.items()}
 
     def encode(self, pictures: Tensor) -> Encoded:
         """Run the backbone."""
@@ -129,7 +157,8 @@ class Learner:
     def predict(self, encoded: Encoded) -> net.Outputs:
         """Run the heads."""
         with self._mixed_precision(encoded.guide):
-            taps = [tap.to(self._precision) for tap in encoded.taps]
+            tokens = ((torch.cat(encoded.taps, dim=2) - self._mean) / self._spread).to(self._precision)
+            taps = list(torch.split(tokens, self.spec.width, dim=2))
             outputs = net.head(TorchOperations(self.trained), taps, encoded.patches, encoded.guide)
         return net.Outputs(*(output.float() for output in outputs[:-1]))
 
