@@ -42,7 +42,7 @@ def boxes_of(models: Models, hypothesis: int, viewpoint: Viewpoint) -> list[tupl
     """The room and each proxy box, as eight corners measured from the camera, and a class."""
     eye, proxies = viewpoint.camera.position, models.catalog.proxies
     boxes = [(CUBE.vertices * viewpoint.room.max - eye, 0)]
-    for asset, x, y, z, cos, sin in furnish(
+    for asset, x, y, z, cos, sin, _ in furnish(
         models.catalog.hypotheses, hypothesis, pack_views([viewpoint], 1, 1)[0]
     ).tolist():
         for box in range(*proxies.starts[asset : asset + 2]):

@@ -108,7 +108,7 @@ def command():
 def assert_possible():
     """Checks with shapely that all pieces are inside the room, held up by something, and clear of each other."""
     nesting = [{seat, table} for seat in ("chair", "armchair", "stool", "bench") for table in ("table", "desk")]
-    nesting += [{"sofa", "coffee_table"}, {"sofa", "side_table"}, {"sofa", "ottoman"}]
+    nesting += [{"sofa", "coffee_table"}, {"sofa", "side_table"}]
 
     def check(scene):
         low, high = np.array(scene.room.min), np.array(scene.room.max)

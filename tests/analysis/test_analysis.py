@@ -107,7 +107,7 @@ def test_a_lone_bed_gets_a_nightstand_at_its_head_and_nothing_collides(furnished
         for number, new in enumerate(added):
             assert shapely.box(0, 0, *scene.room.max[:2]).contains(place := outline(new.center, new.size, new.yaw))
             standing = [
-                item for item in (*scene.objects, *added[:number]) if item.center[2] - item.size[2] / 2 < new.size[2]
+                item for item in (*scene.obstacles, *added[:number]) if item.center[2] - item.size[2] / 2 < new.size[2]
             ]
             assert not any(place.intersects(outline(item.center, item.size, item.yaw)) for item in standing)
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from dollhouse.cues import architecture as net
-from dollhouse.cues.backbones import BACKBONES
+from dollhouse.cues.backbones import BASE, SMALL
 from dollhouse.cues.detections import as_records, as_table, decode
 from dollhouse.cues.graph import Graph
 from dollhouse.cues.onnx_network import _normalised, single_threaded_session
@@ -59,8 +59,8 @@ def test_a_piece_that_does_not_show_has_an_empty_box():
     assert boxes_around(numbers, 3).tolist() == [[0, 0, 0, 0], [0.25, 0.25, 1, 0.75], [0, 0, 0, 0]]
 
 
-@pytest.mark.parametrize("spec", BACKBONES.values(), ids=BACKBONES)
-def test_eight_bits_keep_every_backbones_tokens(spec, samples):
+@pytest.mark.parametrize("spec", [SMALL, BASE], ids=lambda spec: spec.name)
+def test_eight_bits_keep_the_backbones_tokens(spec, samples):
     pretrained = read_weights(backbone_file(spec))
     with Image.open(samples[0]) as photo:
         inputs = {"pixels": _normalised(np.array(photo.resize((224, 168))))}

@@ -26,7 +26,7 @@ def test_the_onnx_backbone_agrees_with_transformers(samples, quantised, least_co
         expected = reference(torch.from_numpy(pixels)).last_hidden_state
 
     weights = read_weights(backbone_file(SMALL))
-    graph = Graph(net.combine(SMALL, weights, {}), quantised)
+    graph = Graph(SMALL, net.combine(SMALL, weights, {}), quantised)
     model = graph.model(
         {"pixels": 4, "positions": 3}, {"tokens": net.backbone(graph, SMALL, "pixels", "positions")[0][-1]}
     )

@@ -54,6 +54,7 @@ def test_each_feature_of_an_empty_room_has_its_plain_meaning(perfect_cues, stran
         "object_mask": 2 * shell.mean() - 1,
         "category": 0,
         "kin": 0,
+        "detected": 0,
         "room_faces": shell.mean(),
         "normals": cosines.mean(),
         "masked_normals": (shell * (cosines + 1) / 2).mean(),

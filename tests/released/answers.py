@@ -96,8 +96,9 @@ def evaluate(stored, out):
 
 
 def score(stored, out):
+    """Of the release's seven features; later ones follow them."""
     tensor = dollhouse.score(stored / "run", catalog=stored / "catalog", sample=1, workers=1)
-    return [*tensor.shape, float(tensor[0, 0].compute().astype(float).max())]
+    return [*tensor[..., :7].shape, float(tensor[0, 0, :, :7].compute().astype(float).max())]
 
 
 def order_catalog(stored, out):

@@ -119,7 +119,7 @@ def test_gains_are_those_of_ray_cast_proxies(renderer, catalog, evidence):
     expected, crossing = [], 0
     for number, hypothesis in zip(view_of, hypotheses, strict=True):
         view, solids = viewpoints[number], []
-        for asset, x, y, z, cos, sin in furnish(catalog.hypotheses, hypothesis, views[number]).tolist():
+        for asset, x, y, z, cos, sin, _ in furnish(catalog.hypotheses, hypothesis, views[number]).tolist():
             for bounds, surface in zip(
                 catalog.assets[asset].proxy_boxes, catalog.assets[asset].proxy_surfaces, strict=True
             ):
@@ -147,6 +147,7 @@ def test_the_fine_score_is_that_of_ray_cast_meshes(catalog, evidence):
         view = viewpoint(seed)
         (packed,) = pack_views([view], 64, 48)
         pieces = furnish(catalog.hypotheses, 4001 * seed, packed)
+        pieces = pieces[[catalog.assets[asset].mount != "ceiling" for asset in pieces["asset"]]]  # a scene moves those
         scene = scene_of(view, pieces, catalog.assets)
         expected = earned(evidence, view, real_meshes(scene))
         assert score_pieces(catalog.triangles, pieces, packed, evidence) == pytest.approx(expected, abs=1e-3)

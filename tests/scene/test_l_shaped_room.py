@@ -91,7 +91,7 @@ def test_a_piece_fits_only_within_the_outline_and_clear_of_the_door(scene):
 def test_places_reach_the_inner_walls_and_leave_the_door_free(scene, catalog):
     wardrobe = next(asset for asset in catalog.assets if asset.id == "wardrobe-08")
     places = PlaceFinder(scene, catalog).places(scene, wardrobe)
-    for _, x, y, z, cos, sin in places.pieces[::7].tolist():
+    for _, x, y, z, cos, sin, _ in places.pieces[::7].tolist():
         assert_stands_free((x, y, z), wardrobe.mesh.size, np.arctan2(sin, cos))
     likely = places.pieces[places.likelihood > 0.5 * np.median(np.sort(places.likelihood)[-40:])]
     assert ((np.abs(likely["x"] - 3.5 + wardrobe.mesh.size[1] / 2) < 0.02) & (likely["y"] > 3)).any()

@@ -53,7 +53,7 @@ def _furnish(recipe: RoomType, size: Array, drawer: GroupDrawer, rng: np.random.
         for _ in range(rng.binomial(rule.times, rule.chance) if drawer.can_draw(rule) else 0):
             for _ in range(_TRIES):
                 wall = 0 if not pieces else 2 if rule.stand == "facing" else int(rng.integers(4))
-                group = _stand(drawer.draw(rule), rule, wall, size, drawer.proxies.halves, rng)
+                group = _stand(drawer.draw(rule), rule, wall, size, drawer, rng)
                 outlines = outlines_of(group, drawer.proxies.halves)
                 walkway = _walkway(group[0], drawer.proxies.halves)
                 inside = (outlines[:, 0] >= -1e-6).all() and (np.r_[outlines, walkway][:, 1] <= size + 1e-6).all()
@@ -69,10 +69,10 @@ def _furnish(recipe: RoomType, size: Array, drawer: GroupDrawer, rng: np.random.
 
 
 def _stand(
-    group: list[Pose], rule: Rule, wall: int, size: Array, halves: Array, rng: np.random.Generator
+    group: list[Pose], rule: Rule, wall: int, size: Array, drawer: GroupDrawer, rng: np.random.Generator
 ) -> list[Pose]:
     """The group in the room's frame, its back to a wall; wall 0 is y_max, and they count counter-clockwise."""
-    turn = np.radians(rule.turn) * rng.uniform(-1, 1)
+    halves, turn = drawer.proxies.halves, np.radians(rule.turn) * rng.uniform(-1, 1)
     group = [pose.moved(0, 0, turn) for pose in group]
     outlines = outlines_of(group, halves)
     half_room = (size[::-1] if wall % 2 else size) / 2
@@ -84,7 +84,11 @@ def _stand(
     elif rule.stand == "corner" or (rule.stand == "wall" and rng.random() < 0.3):
         along = rng.choice((0.005, 0.995))
     x = low[0] + along * (high[0] - low[0])
-    return [pose.moved(x, back, 0).moved(size[0] / 2, size[1] / 2, wall * np.pi / 2) for pose in group]
+    group = [pose.moved(x, back, 0) for pose in group]
+    for number, pose in enumerate(group):
+        if drawer.on_wall[pose.asset]:  # it keeps to the wall, even over a sofa that stands off it
+            group[number] = pose._replace(y=half_room[1] - halves[pose.asset, 1], yaw=0.0)
+    return [pose.moved(size[0] / 2, size[1] / 2, wall * np.pi / 2) for pose in group]
 
 
 def _in_room(pose: Pose, first: int, anchor: Array) -> tuple[float, ...]:

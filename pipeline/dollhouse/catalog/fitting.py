@@ -13,7 +13,7 @@ from dollhouse.scene.collision import Box, separation
 
 _TABLES = ("table", "desk", "coffee_table", "side_table")
 _NESTING = [(seat, table) for seat in ("chair", "armchair", "stool", "bench") for table in ("table", "desk")] + [
-    ("sofa", table) for table in (*_TABLES[2:], "ottoman")
+    ("sofa", table) for table in _TABLES[2:]
 ]
 MAY_NEST = np.array([[(a, b) in _NESTING or (b, a) in _NESTING for b in CATEGORIES] for a in CATEGORIES])
 """By category index: whether bounding boxes may overlap, as a chair's with a table's, or a table's with an L-sofa's."""

@@ -60,6 +60,7 @@ class GroupDrawer:
 
     def __init__(self, assets: Sequence[Asset], rng: np.random.Generator) -> None:
         self.proxies = pack_proxies(assets)
+        self.on_wall = [asset.mount == "wall" for asset in assets]
         self._categories = category_indices(assets)
         self._is_flat = [asset.category in FLAT for asset in assets]
         self._rng = rng

@@ -35,6 +35,7 @@ def cues(
     imitate: Annotated[Path | None, Option(metavar="FILE", help="Weights whose outputs are learned too.")] = None,
     catalog: Annotated[Path | None, Option(metavar="DIR", help="The catalog whose rooms are rendered.")] = None,
     detector: Annotated[bool, Option(help="Derive boxes for the --truth photos. A teacher needs none.")] = True,
+    maps: Annotated[bool, Option(help="Train the maps too, and not only the detector.")] = True,
     cache: Annotated[Path | None, Option(metavar="DIR", help="Of examples and progress; else OUT/cache.")] = None,
 ) -> None:
     """Train the cue network. Needs the torch extra, and uses a GPU if there is one. Run it again to resume.
@@ -56,6 +57,7 @@ def cues(
         imitate=imitate,
         catalog=catalog,
         detector=detector,
+        maps=maps,
         cache=cache,
         log=echo,
     )

@@ -37,6 +37,7 @@ def train_cues(
     imitate: str | Path | None = None,
     catalog: str | Path | None = None,
     detector: bool = True,
+    maps: bool = True,
     cache: str | Path | None = None,
     log: Callable[[str], None] = lambda line: None,
 ) -> dict[str, float]:
@@ -54,6 +55,8 @@ def train_cues(
     except ModuleNotFoundError as error:
         raise missing_extra("Training the cue network", "torch") from error
     start, model, cache = _weights_file(start_from), _weights_file(imitate), Path(cache or Path(out) / "cache")
+    if not maps and (rank or not start):
+        raise UsageError("--no-maps keeps the maps of the --start-from network. Give one, and no --rank.")
     spec, truths = _backbone(backbone, start), read_truth(Path(truth))
     boxed = [photo for folder in listed(boxes) for photo in read_boxed(Path(folder)) if not photo.held_out]
     plain = [photo for folder in listed(unlabelled) for photo in read_unlabelled(Path(folder))]
@@ -75,9 +78,11 @@ def train_cues(
     ]
     torch.manual_seed(0)
     learner = Learner(spec, rank, device, _fitting_weights(start, spec))
+    if not maps:
+        learner.keep_maps()
     imitated = Learner(trained_backbone(model), 0, device, read_network(model)) if model else None
     given = [file_digest(file) for file in (start, model) if file]
-    recipe = spec.name, rank, batch, given, [file.name for each in sets for file in each.files]
+    recipe = spec.name, rank, maps, batch, given, [file.name for each in sets for file in each.files]
     schedule = Schedule(steps, batch, cache / f"{short_hash(repr(recipe).encode())}.checkpoint")
     fit_cues(learner, sets, schedule, log, imitated)
     write_file(Path(out) / CUES_FILE, save(learner.arrays(), {BACKBONE_KEY: spec.name}))

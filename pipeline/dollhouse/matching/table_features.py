@@ -75,7 +75,7 @@ def depth(cues: Cues) -> Terms:
 
 BASIC_FEATURES: dict[str, TableFeature] = {
     feature.__name__: feature
-    for feature in (object_mask, category, kin, detected, room_faces, normals, masked_normals, depth)
+    for feature in (object_mask, category, kin, room_faces, normals, masked_normals, depth, detected)
 }
 TABLE_FEATURES = BASIC_FEATURES | {
     f"normals_within_{degrees}": sure_normals(np.radians(degrees)) for degrees in (10, 20, 30)

@@ -37,7 +37,7 @@ def claim(location: str | Path, identity: Mapping[str, Any], catalog: str | None
         different = [key for key in identity if old.get(key) != identity[key] and key not in unchecked]
         if different and any(row["status"] != "failed" for row in run.rows(["status"])):
             differences = "; ".join(f"{key} was {old.get(key)}, now {identity[key]}" for key in different)
-            reuse = "" if "cues" in different else f", with --cues-from {folder} to reuse its cues"
+            reuse = "" if {"cues", "cue network"} & set(different) else f", with --cues-from {folder} to reuse its cues"
             raise UsageError(
                 f"{folder} was made differently: {differences}. "
                 f"Repeat the first command, or give --out a new folder{reuse}."

@@ -13,7 +13,7 @@ from dollhouse.store.records import Header
 from dollhouse.store.results import carried_names
 from dollhouse.urls import public, scrubbed
 
-IMPLIED_IDENTITY = {"backbone": "ae1e99fcefd534ed978c", "method": 1}
+IMPLIED_IDENTITY = {"backbone": "ae1e99fcefd534ed978c", "method": 1, "reject": True}
 """The published DINOv2-small, and the first matching method."""
 
 _COLUMNS = (

@@ -1,7 +1,8 @@
 """The cue network in torch, with its trainable weights apart from the pretrained ones."""
 
 from collections.abc import Mapping
-from functools import cache, cached_property
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -111,6 +112,11 @@ class Learner:
                 weights[f"{layer}.up"] = torch.zeros(outputs, self.rank)
         return weights
 
+    def keep_maps(self) -> None:
+        """Let only the detector learn."""
+        for name, weight in self.trained.items():
+            weight.requires_grad_(name.startswith("detect"))
+
     @torch.no_grad()
     def standardise(self, pictures: Tensor) -> None:
         """Measure the tokens of typical pictures, once, before learning. What `start` gave keeps its effect."""
@@ -144,7 +150,8 @@ class Learner:
                 taps = net.backbone(operations, self.spec, pixels, positions)[0]
         else:
             inputs = [{"pixels": one[None].contiguous().numpy(), "positions": positions.numpy()} for one in pixels]
-            tokens = np.concatenate([self._quantised.run(None, each)[0] for each in inputs])
+            with ThreadPoolExecutor(torch.get_num_threads()) as threads:
+                tokens = np.concatenate([each[0] for each in threads.map(partial(self._quantised.run, None), inputs)])
             taps = list(torch.split(torch.from_numpy(tokens), self.spec.width, dim=2))
         return Encoded([tap.bfloat16() for tap in taps], pixels.new_empty(len(pixels), 0, rows, columns), guide)
 
