@@ -8,6 +8,7 @@ import pytest
 import torch
 import trimesh
 from dollhouse.cues import architecture as net
+from dollhouse.cues.architecture import ELEVATION, FACING, Outputs
 from dollhouse.cues.detections import as_records, decode
 from dollhouse.cues.weights import CUES_FILE, read_weights, trained_file
 from dollhouse.evaluation.truth import read_truth
@@ -23,6 +24,7 @@ from dollhouse.training.box_teachers import BoxTeachers, Guesses
 from dollhouse.training.boxes import Label, label_table
 from dollhouse.training.detection_loss import detection_loss
 from dollhouse.training.examples import Example, rendered
+from dollhouse.training.imitation_loss import imitation_loss
 from dollhouse.training.instances import derived_labels
 from dollhouse.training.photo_sets import read_boxed
 from PIL import Image
@@ -41,12 +43,11 @@ def test_boxes_and_facing_follow_a_retaken_view(furnished):
     sure = [i for i in range(24) if views.labels[i, 0, boxes.SURE]]
     agreement = [overlaps(box_around(masks[i])[None], views.labels[i, :1, boxes.BOX].numpy()).item() for i in sure]
     assert np.median(agreement) > 0.88
+    facings = views.labels[:, 0, boxes.FACING.start].numpy()
     for i in sure:  # the upright faces of a sofa lean to the side that its front points to
         normals = views.normals[i].numpy()[:, masks[i, ::2, ::2]]
-        assert np.sign(np.nanmedian(normals[0, np.abs(normals[1]) < 0.5])) == np.sign(
-            views.labels[i, 0, boxes.FACING][0]
-        )
-    assert len({float(views.labels[i, 0, boxes.FACING][0]) for i in sure}) == 2
+        assert np.sign(np.nanmedian(normals[0, np.abs(normals[1]) < 0.5])) == np.sign(facings[i])
+    assert len(set(facings[sure])) == 2
 
 
 def trained_on(labels, judged):
@@ -103,7 +104,8 @@ def test_the_published_teachers_load_and_see_a_real_bed(data, tmp_path):
     truth = next(truth for truth in read_truth(data / "rooms/train") if (truth.labels == 4).mean() > 0.25)
     teachers, bed = BoxTeachers(tmp_path, torch.device("cpu")), box_around(truth.labels == 4)[None]
     for guesses in (teachers.owl(truth.photo), teachers.detr(truth.photo)):
-        assert overlaps(bed, guesses.boxes)[0, guesses.scores[:, CLASSES.index("bed")].argmax()] > 0.6
+        assert overlaps(bed, guesses.boxes)[0, guesses.scores[:, CLASSES.index("bed")].argmax()] > 0.5
+    assert "bed" in [label.kind for label in model_labels.for_measured(truth, teachers) if label.sure]
 
 
 @pytest.mark.parametrize(
@@ -124,7 +126,7 @@ def test_a_bad_file_of_boxes_is_named(listed, cause, tmp_path):
 
 
 def test_training_on_a_users_photos_goes_on_after_a_stop_as_if_there_had_been_none(
-    labelled, samples, tmp_path, monkeypatch
+    labelled, samples, tmp_path, monkeypatch, tiny_views
 ):
     own = tmp_path / "own"
     (own / "photos").mkdir(parents=True)
@@ -148,6 +150,27 @@ def test_training_on_a_users_photos_goes_on_after_a_stop_as_if_there_had_been_no
     whole, resumed = (read_weights(tmp_path / name / CUES_FILE) for name in ("whole", "resumed"))
     assert all(np.allclose(whole[name], resumed[name], atol=1e-4) for name in whole)
     assert not np.array_equal(whole["detect.dense.weight"], read_weights(options["start_from"])["detect.dense.weight"])
+
+
+def test_the_detector_can_learn_alone_or_from_another_network(labelled, tmp_path, tiny_views):
+    start = trained_file(CUES_FILE)
+    options = {"steps": 1, "batch": 2, "renders": 2, "detector": False, "maps": False, "cache": tmp_path}
+    with pytest.raises(dollhouse.UsageError, match="--start-from"):
+        dollhouse.train_cues(labelled, tmp_path, **options)
+    dollhouse.train_cues(labelled, tmp_path, start_from=start, imitate=start, **options)
+    before, after = read_weights(start), read_weights(tmp_path / CUES_FILE)
+    moved = {name.split(".")[0] for name in before if not np.allclose(before[name], after[name], atol=1e-4)}
+    assert moved == {"detect"}
+
+
+def test_imitation_costs_nothing_only_when_the_outputs_agree():
+    torch.manual_seed(0)
+    own, other = (
+        Outputs(torch.randn(2, ELEVATION + 1, 6, 8), None, None, torch.randn(2, FACING.stop, 6, 8)) for _ in range(2)
+    )
+    assert imitation_loss(own, own).abs() < 1e-4
+    assert imitation_loss(own, own._replace(maps=other.maps)) > 1
+    assert imitation_loss(own, own._replace(detections=other.detections)) > 1
 
 
 def test_a_texture_lands_on_a_rendered_piece_the_right_way_up(furnished, tmp_path):

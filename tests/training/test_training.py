@@ -90,9 +90,10 @@ def test_evaluate_measures_rendered_rooms(labelled, tmp_path):
     assert (tmp_path / "evaluation/detection.svg").is_file()
 
 
-def test_every_model_can_be_trained_and_then_used(labelled, samples, tmp_path, command):
+def test_every_model_can_be_trained_and_then_used(labelled, samples, tmp_path, command, tiny_views):
     models = tmp_path / "models"
-    assert 0 <= dollhouse.train_cues(labelled, models, steps=2, batch=2, renders=1, rank=2)["class_accuracy"] <= 1
+    figures = dollhouse.train_cues(labelled, models, steps=2, batch=2, renders=1, rank=2, detector=False)
+    assert 0 <= figures["class_accuracy"] <= 1
     assert np.abs(read_weights(models / CUES_FILE)["encoder.layer.11.mlp.fc1.up"]).max() > 0
     (models / CUES_FILE).unlink()
     assert dollhouse.train_layout(labelled, models)["training_pixel_error"] < 0.1

@@ -15,7 +15,7 @@ def likelihood_map(places: Places, size: Vector, camera: Camera, columns: int, r
     """From 0 to 1: at each pixel, the likeliest place whose box would cover it, against the likeliest of all."""
     heat, weights = np.zeros((rows, columns), np.float32), places.likelihood * places.visible
     for number in np.argsort(weights, kind="stable")[-_MOST_PLACES:]:
-        _, x, y, z, cos, sin = places.pieces[number].tolist()
+        x, y, z, cos, sin = places.pieces[["x", "y", "z", "cos", "sin"]][number].tolist()
         corners = box_corners((x, y, z), size, np.arctan2(sin, cos)) - camera.position
         projected = corners @ camera.projection(columns, rows).T
         if weights[number] > 0 and projected[:, 2].min() > 0.1:

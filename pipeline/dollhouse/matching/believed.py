@@ -7,7 +7,7 @@ import numpy as np
 from dollhouse.cues.cues import Cues
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.categories import ROOM_TYPES
-from dollhouse.scene.detection import CLASSES, areas, shared_areas
+from dollhouse.scene.detection import ACCESSORIES, CLASS_OF, CLASSES, areas, overlaps, shared_areas
 
 _BATHROOM = ("toilet", "bathtub", "shower", "vanity")
 _LOUNGE = ("bed", "sofa", "desk", "nightstand", "dresser", "wardrobe", "tv_stand", "fireplace", "crib")
@@ -34,15 +34,34 @@ _SURE = 0.35  # score of the outer one
 
 _RIVALS = 0.35  # share of the other classes' scores that counts for the best one
 
+_IN_ROWS = np.isin(CLASSES, ("chair", "plant", "picture"))  # one of these often stands within another's box
+_IS_FURNITURE = np.isin(CLASSES, [kind for kind in CLASS_OF.values() if kind not in ACCESSORIES])
+_MOSTLY_INSIDE, _SAME_PIECE = 0.8, 0.55  # share of the smaller box; overlap
+_SECOND_SIGHT = 0.5  # factor on the score of what may be a part, or another name, of a surer piece
+
 
 @lru_cache(maxsize=1)
 def believed_detections(cues: Cues) -> Array:
-    """DETECTION records without what mirrors show, their scores lowered where the room's type speaks against them."""
+    """DETECTION records without what mirrors show, their scores lowered where the room or a surer one speaks against."""
     found = cues.detections.copy()
-    kinds, boxes = found["kind"], found["box"]
     found["score"] += np.minimum(_RIVALS * found["rivals"], found["score"] / 2)
-    found["score"] *= (cues.room_type_odds @ _SUITS)[kinds]
+    found["score"] *= (cues.room_type_odds @ _SUITS)[found["kind"]]
+    found = found[~_contained(found)]
+    found["score"] *= np.where(_seen_before(found), _SECOND_SIGHT, 1)
+    return found
+
+
+def _contained(found: Array) -> Array:
+    kinds, boxes = found["kind"], found["box"]
     inside = (shared_areas(boxes, boxes) > _INSIDE * areas(boxes)) & (areas(boxes)[:, None] > areas(boxes))
     hidden = inside & _CONTAINS[kinds[:, None], kinds] & (found["score"] > _SURE)[:, None]
     surer_part = (kinds[:, None] == kinds) & (found["score"][:, None] < found["score"])
-    return found[~(hidden & ~surer_part).any(axis=0)]
+    return (hidden & ~surer_part).any(axis=0)
+
+
+def _seen_before(found: Array) -> Array:
+    kinds, boxes = found["kind"], found["box"]
+    nested = shared_areas(boxes, boxes) > _MOSTLY_INSIDE * np.minimum(areas(boxes)[:, None], areas(boxes))
+    parts = nested & (kinds[:, None] == kinds) & ~_IN_ROWS[kinds]
+    renamed = (overlaps(boxes, boxes) > _SAME_PIECE) & _IS_FURNITURE[kinds][:, None] & _IS_FURNITURE[kinds]
+    return ((parts | renamed) & (found["score"][:, None] > found["score"])).any(axis=0)
