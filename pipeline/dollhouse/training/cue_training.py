@@ -69,7 +69,11 @@ def fit_cues(
     log: Callable[[str], None],
     imitated: Learner | None = None,
 ) -> None:
-    """Go on from the checkpoint, if there is one. The `imitated` network's outputs are learned beside the labels."""
+    """Go on from the checkpoint, if there is one.
+
+    The `imitated` network's outputs are learned beside the labels. That goes on paying for so long that the backbone
+    would forget what the gate and the outdoor classifier read, so it is then held near the pretrained one.
+    """
     moving = {name: weight for name, weight in learner.trained.items() if weight.requires_grad}
     adapters = [weight for name, weight in moving.items() if name.startswith("encoder")]
     heads = [weight for name, weight in moving.items() if not name.startswith("encoder")]
@@ -84,6 +88,8 @@ def fit_cues(
         encoded, truth, wanted = views.at(step)
         outputs = learner.predict(encoded)
         loss = cue_loss(outputs, truth) + (imitation_loss(outputs, wanted) if wanted else 0)
+        if wanted and encoded.taps[-1].requires_grad:
+            loss = loss + learner.drift(truth.pictures, encoded)
         optimiser.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
         torch.nn.utils.clip_grad_norm_(moving.values(), 2.0)

@@ -138,6 +138,14 @@ class Learner:
             weights[f"{layer}.bias"] = weights[f"{layer}.bias"] - weight @ self._mean[-inputs:]
         return {name: tensor.detach().cpu().numpy().astype(dtype) for name, tensor in weights.items()}
 
+    def drift(self, pictures: Tensor, encoded: Encoded) -> Tensor:
+        """How far the last tokens have turned from the pretrained ones, which know more of the world than rooms."""
+        pixels, (rows, columns) = normalised(pictures), encoded.patches.shape[2:]
+        with torch.no_grad(), self._mixed_precision(pixels):
+            taps = net.backbone(TorchOperations(self._fixed), self.spec, pixels, self._positions(columns, rows))[0]
+        turned = 1 - functional.cosine_similarity(encoded.taps[-1].float(), taps[-1].float(), dim=2)
+        return turned[:, 0].mean() + turned[:, 1:].mean()
+
     def encode(self, pictures: Tensor) -> Encoded:
         """Run the backbone."""
         pixels = normalised(pictures)
