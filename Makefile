@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 PHOTOS ?= catalog/samples
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
@@ -15,7 +15,7 @@ demo: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
-# gltfpack and the Khronos validator, for the tests that skip without them.
+# gltfpack and the Khronos validator, for the tests that skip without them. They need the Node.js of .node-version.
 tools: | $(BIN)/python
 	npm install --silent --no-package-lock --prefix .venv/node gltfpack@1.3.0 gltf-validator@2.0.0-dev.3.10
 
@@ -56,7 +56,7 @@ clean:
 	find pipeline tests -name __pycache__ -prune -exec rm -r {} +
 
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 14))' || { echo "Install Python 3.14, or give make PYTHON=PATH."; false; }
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/python

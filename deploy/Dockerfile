@@ -1,6 +1,6 @@
 # From the top of the checkout: docker build -f deploy/Dockerfile -t dollhouse .
 # For GPU workers, add --build-arg EXTRAS=s3,torch.
-FROM python:3.12-slim
+FROM python:3.14-slim
 ARG EXTRAS=s3
 
 RUN apt-get update && apt-get install -y --no-install-recommends libegl1 libgl1 && rm -rf /var/lib/apt/lists/*

@@ -5,7 +5,7 @@ cache misses edits to a callee in another file: `make clean` empties it.
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import numpy as np
@@ -13,10 +13,8 @@ import numpy as np
 single: Any = np.float32
 """Keeps a kernel's arithmetic in 32 bits, which a plain constant would widen."""
 
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
-
-def _compiled(function: _Function, **options: bool) -> _Function:
+def _compiled[Function: Callable[..., Any]](function: Function, **options: bool) -> Function:
     dispatcher = numba.njit(function, cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
     # Numba would compile a callee once more for each constant that it is called with.
     template = dispatcher.get_call_template
@@ -24,21 +22,21 @@ def _compiled(function: _Function, **options: bool) -> _Function:
     return dispatcher
 
 
-def kernel(function: _Function) -> _Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """For a kernel that allocates arrays."""
     return _compiled(function)
 
 
-def checked_kernel(function: _Function) -> _Function:
+def checked_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """For one that takes its indices from a user's file, and so must raise `IndexError` on a bad one."""
     return _compiled(function, boundscheck=True)
 
 
-def shared_kernel(function: _Function) -> _Function:
+def shared_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """For one that does not, so that calls to it need count no references."""
     return _compiled(function, _nrt=False)
 
 
-def inner_kernel(function: _Function) -> _Function:
+def inner_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """For a small one that is copied into its callers, and that Python cannot call."""
     return _compiled(function, _nrt=False, forceinline=True, no_cpython_wrapper=True)

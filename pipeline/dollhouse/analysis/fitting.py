@@ -102,7 +102,7 @@ class _Floor:
             return []
         low, high = np.round((bounds[:, :2] - self.origin[:2]) / VOXEL).astype(int)
         margin = max(0, *-low, *high - self.taken.shape)
-        blocked = np.pad(self.taken, margin)[*map(slice, low + margin, high + margin)]
+        blocked = np.pad(self.taken, margin)[*map(slice, low + margin, high + margin, strict=True)]
         cells = np.round(sides / VOXEL).astype(int).clip(1, blocked.shape)
         clear = _clear_windows(blocked, *cells)
         middles = self.origin[:2] + (low + np.moveaxis(np.indices(clear.shape), 0, 2) + cells / 2) * VOXEL

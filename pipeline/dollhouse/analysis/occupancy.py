@@ -43,7 +43,7 @@ class Occupancy:
             points = (item.world_vertices() - origin) / VOXEL
             points = points.clip(points.min(axis=0) + _HAIR, points.max(axis=0) - _HAIR)
             low, high = (ends.astype(int).clip(0, shape - 1) for ends in (points.min(axis=0), points.max(axis=0)))
-            cells, where = np.zeros(high + 1 - low, bool), tuple(map(slice, low, high + 1))
+            cells, where = np.zeros(high + 1 - low, bool), tuple(map(slice, low, high + 1, strict=True))
             mark_surface((points - low)[item.mesh.faces], cells)
             solid[where] |= enclosed(cells)
             cells[:] = False

@@ -113,7 +113,7 @@ def _step(outcome: Outcome, name: str) -> Iterator[Trace]:
         outcome.row = failure(str(error))
     except NoRoomError as error:
         outcome.row = {"status": "rejected", "reason": str(error)}
-    except (DollhouseError, OSError):
+    except DollhouseError, OSError:
         raise
     except Exception as error:
         if name == "read":  # a store's own errors: it has dropped out

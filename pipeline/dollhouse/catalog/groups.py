@@ -31,7 +31,7 @@ class Rule(BaseModel, frozen=True, extra="forbid"):
     where: Where | None = None
     gap: tuple[float, float] = (0.0, 0.03)
     turn: float = 0.0
-    companions: list["Rule"] = Field([], alias="with")
+    companions: list[Rule] = Field([], alias="with")
 
 
 class Pose(NamedTuple):
@@ -44,7 +44,7 @@ class Pose(NamedTuple):
     z: float
     yaw: float
 
-    def moved(self, x: float, y: float, yaw: float) -> "Pose":
+    def moved(self, x: float, y: float, yaw: float) -> Pose:
         """This pose, turned about the origin and then shifted."""
         cos, sin = np.cos(yaw), np.sin(yaw)
         return self._replace(x=x + cos * self.x - sin * self.y, y=y + sin * self.x + cos * self.y, yaw=self.yaw + yaw)

@@ -70,7 +70,7 @@ class Shapes:
         self._solids = np.array([shape.solid() for shape in shapes])
         self._heights = np.array([shape.heights() for shape in shapes])
 
-    def unlike_in_form(self, others: "Shapes") -> Array:
+    def unlike_in_form(self, others: Shapes) -> Array:
         """(these, others), whatever their sizes and proportions."""
         both, mine, theirs = _products(self._solids, others._solids)
         overlap = both / (mine + theirs - both)
@@ -79,7 +79,7 @@ class Shapes:
             (mine + theirs - 2 * both).clip(0) / self._heights.shape[1]
         )
 
-    def unlike(self, others: "Shapes") -> Array:
+    def unlike(self, others: Shapes) -> Array:
         """(these, others): about 0.3 for two pieces of one family, and over 1 for things with nothing in common."""
         return self.unlike_in_form(others) + unlike_in_size(self.sizes, others.sizes)
 

@@ -60,7 +60,9 @@ class Rooms:
         return cls([room.type for room in rooms], sizes, starts, pieces, [room.origin for room in rooms])
 
     def __iter__(self) -> Iterator[Furnished]:
-        return map(Furnished, self.types, self.sizes, np.split(self.pieces, self.starts[1:-1]), self.origins)
+        return map(
+            Furnished, self.types, self.sizes, np.split(self.pieces, self.starts[1:-1]), self.origins, strict=True
+        )
 
     def __len__(self) -> int:
         return len(self.types)

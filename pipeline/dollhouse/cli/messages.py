@@ -43,7 +43,7 @@ def progress_bar(unit: str) -> Iterator[Callable[[int, int], None]]:
         yield update
 
 
-def show_status(status: "Status") -> None:
+def show_status(status: Status) -> None:
     pending = f", {status.pending:,} pending" if status.pending else ""
     echo(f"{status.photos:,} photos: {status.ok:,} ok, {status.rejected:,} rejected, {status.failed:,} failed{pending}")
     for reason, count in list(status.reasons.items())[:_MOST_REASONS]:

@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import pyarrow as pa
 from pydantic import ValidationError
@@ -15,8 +15,6 @@ from dollhouse.matching.settings import MatchSettings
 from dollhouse.photos.lenses import check_focal
 from dollhouse.scene.categories import CATEGORIES
 from dollhouse.store.run import Run
-
-_Value = TypeVar("_Value")
 
 Progress = Callable[[int, int], None]
 """Is told how much is done, and how much there is in all."""
@@ -39,7 +37,7 @@ def checked_settings(**values: Any) -> MatchSettings:
     return settings
 
 
-def one_of(name: str, value: _Value, options: Sequence[object]) -> _Value:
+def one_of[Value](name: str, value: Value, options: Sequence[object]) -> Value:
     if value not in options:
         raise UsageError(f"{name} is {value!r}. Give one of {', '.join(str(option) for option in options if option)}.")
     return value

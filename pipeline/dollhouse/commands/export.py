@@ -115,7 +115,7 @@ def _rooms(photos: pa.Table, min_confidence: float) -> pa.Table:
 
 
 def _written(photos: pa.Table, format: str) -> set[Written]:
-    return set(map(partial(Written, format), photos["folder"].to_pylist(), photos["state"].to_pylist()))
+    return set(map(partial(Written, format), photos["folder"].to_pylist(), photos["state"].to_pylist(), strict=True))
 
 
 def _still_true(earlier: set[Written], photos: pa.Table, format: Format, adding_from: float | None) -> set[Written]:

@@ -21,7 +21,7 @@ def free_space(run: str | Path, photo: str | Path, out: str | Path | None = None
     occupancy, known = Occupancy.of(scene), known_bounds(scene)
     if out is not None:
         floor = np.full(occupancy.solid.shape[:2], _UNKNOWN, np.uint8)
-        floor[*map(slice, *np.round((known - occupancy.origin)[:, :2] / VOXEL).astype(int))] = _FREE
+        floor[*map(slice, *np.round((known - occupancy.origin)[:, :2] / VOXEL).astype(int), strict=True)] = _FREE
         floor[occupancy.floor()] = _TAKEN
         folder = output_folder(out, "free space")
         arrays = {"solid": occupancy.solid, "origin": occupancy.origin, "voxel": VOXEL, "known": known}

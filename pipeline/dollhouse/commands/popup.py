@@ -56,7 +56,7 @@ def popup(
     with pool:
         if scheduler:
             pool.supply([model.with_suffix(".npy"), model])
-        shots = map(Shot, lefts, rights, rigs, names)
+        shots = map(Shot, lefts, rights, rigs, names, strict=True)
         job = PopupJob(folder, camera_height, focal_px)
         for done, (shot, reason) in enumerate(pool.map(job, shots, few=_FEW_PHOTOS, if_killed=_crashed), 1):
             failed |= {shot.left.path: reason} if reason else {}

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 from safetensors.numpy import save
 
@@ -15,10 +14,8 @@ from dollhouse.io.files import short_hash, write_file
 from dollhouse.scene.arrays import Array
 from dollhouse.training.photo_sets import read_boxed, read_unlabelled
 
-Item = TypeVar("Item")
-
 # How often one example is drawn. Measured photos are few, and the only true depth and classes.
-_MEASURED, _BOXED, _UNLABELLED, _RENDERED = 2.5, 1.0, 0.9, 0.35
+_MEASURED, _BOXED, _UNLABELLED, _RENDERED = 2.0, 1.0, 0.9, 0.25
 
 
 def train_cues(
@@ -63,7 +60,7 @@ def train_cues(
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     files = ExampleFiles(cache, _weights_file(teacher), Path(catalog) if catalog else None, device)
 
-    def prepared(what: str, make: Callable[[Item], Path], items: Sequence[Item]) -> list[Path]:
+    def prepared[Item](what: str, make: Callable[[Item], Path], items: Sequence[Item]) -> list[Path]:
         if items:
             log(f"preparing {len(items)} {what}")
         return [make(item) for item in items]

@@ -10,15 +10,13 @@ from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from dollhouse.errors import NO_SPACE, DollhouseError, UsageError, is_storage_error, storage_failure
 
 if TYPE_CHECKING:
     from distributed import Client
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _LOCAL_WINDOW = 4  # tasks in flight per local worker
 _REMOTE_WINDOW = 2048  # enough pending work for an autoscaler to see
@@ -37,7 +35,7 @@ class Pool(ExitStack):
         self.scheduler, self._workers = scheduler, workers or cores
 
     @cached_property
-    def client(self) -> "Client":
+    def client(self) -> Client:
         from dollhouse.dataflow.cluster import local_client, remote_client  # Dask takes half a second to import
 
         return self.enter_context(remote_client(self.scheduler) if self.scheduler else local_client(self._workers))
@@ -53,7 +51,7 @@ class Pool(ExitStack):
 
         self.client.register_plugin(CacheFiles(paths))
 
-    def map(
+    def map[Item, Result](
         self,
         function: Callable[[Item], Result],
         items: Iterable[Item],
@@ -72,7 +70,7 @@ class Pool(ExitStack):
             return ((item, function(item)) for item in head)
         return self._on_cluster(function, itertools.chain(head, stream), ordered, if_killed)
 
-    def _on_cluster(
+    def _on_cluster[Item, Result](
         self,
         function: Callable[[Item], Result],
         items: Iterator[Item],

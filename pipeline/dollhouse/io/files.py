@@ -138,7 +138,7 @@ class Folder:
         system, path = locate(f"{self.location}/{name}")
         try:
             return system.cat_file(path)
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return None
 
     def read_all(self, names: list[str] | None = None) -> dict[str, bytes]:
@@ -198,7 +198,7 @@ class Folder:
         system, path = locate(self.location)
         try:
             return sorted(entry.rstrip("/").rpartition("/")[2] for entry in system.ls(path, detail=False))
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return []
 
     def remove(self, name: str) -> None:

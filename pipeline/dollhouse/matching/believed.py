@@ -42,7 +42,7 @@ _SECOND_SIGHT = 0.5  # factor on the score of what may be a part, or another nam
 
 @lru_cache(maxsize=1)
 def believed_detections(cues: Cues) -> Array:
-    """DETECTION records without what mirrors show, their scores lowered where the room or a surer one speaks against."""
+    """DETECTION records without what mirrors show, doubted where the room or a surer one speaks against them."""
     found = cues.detections.copy()
     found["score"] += np.minimum(_RIVALS * found["rivals"], found["score"] / 2)
     found["score"] *= (cues.room_type_odds @ _SUITS)[found["kind"]]

@@ -26,7 +26,7 @@ class Scored(NamedTuple):
     hypotheses: Array
     scores: Array
 
-    def best(self, count: int) -> "Scored":
+    def best(self, count: int) -> Scored:
         """The highest-scoring pairs, the best first; ties go to the earlier pair."""
         chosen = _top(self.scores, count)
         return Scored(*(column[chosen] for column in self))

@@ -37,7 +37,7 @@ def open_picture(content: bytes | None) -> Image.Image | None:
     """None for a texture that is missing or cannot be read: the piece then keeps its plain colour."""
     try:
         return Image.open(io.BytesIO(content or b""))
-    except (OSError, Image.DecompressionBombError):
+    except OSError, Image.DecompressionBombError:
         return None
 
 

@@ -85,7 +85,7 @@ class Calibrations:
             for name in names or self._names:
                 values |= _values(self._folder.require(name).decode("utf-8-sig"), stem)
             rigs = _rigs(values)
-        except (ValueError, KeyError, cv2.error, SystemError):
+        except ValueError, KeyError, cv2.error, SystemError:
             rigs = []
         if not rigs or not all(np.isfinite(rig.translation).all() and rig.matrices[0][0, 0] > 0 for rig in rigs):
             raise UsageError(

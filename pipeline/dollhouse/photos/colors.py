@@ -19,7 +19,7 @@ def _transform(profile: bytes) -> ImageCms.ImageCmsTransform | None:
         source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
         mode = _MODE_OF_SPACE[source.profile.xcolor_space]
         transform = ImageCms.buildTransform(source, ImageCms.createProfile("sRGB"), mode, "RGB")
-    except (OSError, KeyError, ImageCms.PyCMSError):
+    except OSError, KeyError, ImageCms.PyCMSError:
         return None
     if mode == "RGB":
         probe = (np.indices((6, 6, 6)).reshape(3, 1, -1).T * 51).astype(np.uint8)

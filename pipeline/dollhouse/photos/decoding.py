@@ -162,7 +162,7 @@ def _exif_focal_px(image: Image.Image, size: tuple[int, int]) -> float | None:
             per_mm = tags[name.FocalPlaneXResolution] / _MM_PER_RESOLUTION_UNIT[tags[name.FocalPlaneResolutionUnit]]
             resized = max(size) / max(tags[name.ExifImageWidth], tags[name.ExifImageHeight])
             focal_px = float(tags[name.FocalLength] * per_mm * resized)
-    except (KeyError, TypeError, ValueError, ZeroDivisionError):
+    except KeyError, TypeError, ValueError, ZeroDivisionError:
         return None
     return believed_exif(focal_px, size)
 

@@ -47,7 +47,7 @@ class Entry(NamedTuple):
         shown = public(location)
         return cls(printable(shown), printable(name), link=location if shown != location else None, **facts)
 
-    def member(self, inner: str, stem: str, **facts: Any) -> "Entry":
+    def member(self, inner: str, stem: str, **facts: Any) -> Entry:
         """A photo inside this file."""
         path, name = f"{self.path}/{printable(inner)}", f"{self.name}/{printable(stem)}"
         return Entry(path, name, archive=self.path, link=self.link, **facts)

@@ -12,7 +12,7 @@ from email.utils import parsedate_to_datetime
 from functools import cache
 from http import HTTPStatus
 from importlib.metadata import version
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import aiohttp
@@ -22,8 +22,6 @@ from yarl import URL
 from dollhouse.errors import UnreadablePhotoError
 from dollhouse.photos.limits import WebLimits, check_size
 from dollhouse.urls import encoded
-
-_Result = TypeVar("_Result")
 
 _PAUSES = (0.25, 1.0, 3.0)  # seconds before each further try
 _LONGEST_WAIT = 120  # seconds of a `Retry-After`; a host that asks for more is left alone, and its photos fail
@@ -70,7 +68,7 @@ def ask_stamp(url: str, limits: WebLimits) -> Future[Download]:
     return _started(_request("HEAD", url, limits))
 
 
-def _started(work: Coroutine[Any, Any, _Result]) -> Future[_Result]:
+def _started[Result](work: Coroutine[Any, Any, Result]) -> Future[Result]:
     return asyncio.run_coroutine_threadsafe(work, get_loop())
 
 

@@ -6,7 +6,7 @@ value compiles to one AVX register, or two on SSE and NEON. Arithmetic takes `La
 
 import operator
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 from llvmlite import ir
 from numba import types
@@ -15,7 +15,7 @@ from numba.extending import intrinsic, models, overload, register_model
 
 LANES = 8
 
-Lanes: TypeAlias = Any
+type Lanes = Any
 
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _INDICES = ir.VectorType(ir.IntType(32), LANES)

@@ -1,6 +1,6 @@
 """Kernels on evidence and layers that do not depend on what is drawn: see `planes` for the layouts."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -10,8 +10,8 @@ from dollhouse.render.planes import CLASSES, DEPTH, DEPTH_TOLERANCE, SHELL_NORMA
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.categories import Surface
 
-Record: TypeAlias = Any
-Window: TypeAlias = tuple[int, int, int, int]
+type Record = Any
+type Window = tuple[int, int, int, int]
 """Left, right, top and bottom in cells; right and bottom are exclusive."""
 
 NOWHERE = (1 << 20, 0, 1 << 20, 0)

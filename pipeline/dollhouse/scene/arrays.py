@@ -1,12 +1,12 @@
 """Type aliases for arrays. Shapes, units and frames are given where they are used."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
-Vector: TypeAlias = tuple[float, float, float]
-Point: TypeAlias = tuple[float, float]
+type Array = NDArray[Any]
+type Vector = tuple[float, float, float]
+type Point = tuple[float, float]
 
 
 def sampled(maps: Array, u: Array, v: Array) -> Array:

@@ -130,7 +130,7 @@ class Scene:
         """To be drawn from there."""
         return replace(self, observations=(Observation(camera), *self.observations))
 
-    def with_cues(self, cues: "Cues | None") -> Self:
+    def with_cues(self, cues: Cues | None) -> Self:
         """With those cues in its first observation."""
         return replace(self, observations=(replace(self.observations[0], cues=cues), *self.observations[1:]))
 

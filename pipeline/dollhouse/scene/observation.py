@@ -16,5 +16,5 @@ class Observation:
     camera: Camera
     seen: tuple[str, ...] = ()
     """The names of the layout's faces that the photo shows. The others stand at assumed distances."""
-    cues: "Cues | None" = field(default=None, repr=False)
+    cues: Cues | None = field(default=None, repr=False)
     """None where they have not been read."""

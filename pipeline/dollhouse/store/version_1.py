@@ -38,7 +38,7 @@ def results(content: bytes, columns: list[str], header: Header) -> pa.Table:
         paths = stored["path"].to_pylist()
         table["path"] = pa.array(map(public, paths), pa.string())
         if "name" in table:
-            table["name"] = pa.array(map(_name, table["name"].to_pylist(), paths), pa.string())
+            table["name"] = pa.array(map(_name, table["name"].to_pylist(), paths, strict=True), pa.string())
     for name in table.keys() & {"origin", "reason", *header.carried_names.values()}:
         if _has_urls(table[name]):
             table[name] = column_of(with_texts(values_of(table[name]), scrubbed), plain(table[name].type))

@@ -82,7 +82,7 @@ class _Fit:
     cost: float
     covariance: Array
 
-    def differs_from(self, other: "_Fit") -> bool:
+    def differs_from(self, other: _Fit) -> bool:
         difference = self.parameters - other.parameters
         difference[HEADING] = _folded(difference[HEADING])
         return bool((np.abs(difference) > _DISTINCT).any())

@@ -71,7 +71,7 @@ class Findings:
     notes: list[tuple[str, str]] = field(default_factory=list)
     problems: list[tuple[str, str]] = field(default_factory=list)
 
-    def extend(self, other: "Findings") -> None:
+    def extend(self, other: Findings) -> None:
         for name, items in vars(other).items():
             getattr(self, name).extend(items)
 

@@ -104,7 +104,7 @@ def proxy_boxes(shape: Shape, open_front: bool) -> Array:
         gain, box = _best_box(worth)
         if boxes and gain < _LEAST_GAIN * solid.sum():
             break
-        worth[*map(slice, *box)] = -1e-3
+        worth[*map(slice, *box, strict=True)] = -1e-3
         inset = 0.4 * ((box > 0) & (box < GRID) & (np.ptp(box, axis=0) > 1))  # a surface lies anywhere in its voxel
         boxes.append((box + inset * [[1], [-1]]) / GRID - 0.5)
     return (np.array(boxes) * shape.size).astype(np.float32)

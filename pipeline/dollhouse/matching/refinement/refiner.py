@@ -63,14 +63,14 @@ class Refiner:
         fit = fit._replace(evidence=fine, base=_layer_for(fine), layer=_layer_for(fine), meshes=True)
         return [self._finished(fit, each, steps) for each in _leaders(field, effort.finalists)]
 
-    def _furnish(self, fit: Fit, contender: "_Contender", steps: int) -> None:
+    def _furnish(self, fit: Fit, contender: _Contender, steps: int) -> None:
         """The catalog room gives first guesses for the detections, and what the photo hides."""
         offered = contender.start.pieces
         lay_base(fit, contender.draft, NOBODY)
         explain_targets(fit, contender.draft, False, offered, self._kinds[offered["asset"]], steps)
         adopt(fit, contender.draft, offered[~self._is_accessory[offered["asset"]]], steps)
 
-    def _finished(self, fit: Fit, contender: "_Contender", steps: int) -> Candidate:
+    def _finished(self, fit: Fit, contender: _Contender, steps: int) -> Candidate:
         contender.regrid(planes.FINE_GRID)
         draft, offered = contender.draft, contender.start.pieces
         improve_pieces(fit, draft, steps // 2, _FINE_STRIDE)

@@ -57,7 +57,7 @@ class AssetTables(NamedTuple):
     extremes: Array  # (assets, N, 3): a mesh's outermost vertices, which fix its box in a picture
 
     @classmethod
-    def of(cls, catalog: Catalog, habits: Cooccurrence) -> "AssetTables":
+    def of(cls, catalog: Catalog, habits: Cooccurrence) -> AssetTables:
         assets = catalog.assets
         traits = np.array([_traits(*each) for each in zip(assets, habits.at_wall, habits.square, strict=True)], TRAITS)
         extremes = np.array([_extremes(asset.mesh) for asset in assets])

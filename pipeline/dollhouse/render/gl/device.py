@@ -5,13 +5,11 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from importlib.resources import files
-from typing import Any, TypeVar
+from typing import Any
 
 import moderngl
 
 from dollhouse.errors import DollhouseError
-
-Result = TypeVar("Result")
 
 _SOFTWARE = ("llvmpipe", "softpipe", "swiftshader")
 _MOST_DEVICES = 16
@@ -29,7 +27,7 @@ class Device:
     def is_hardware(self) -> bool:
         return _is_hardware(self.name)
 
-    def run(self, work: Callable[[Any], Result]) -> Result:
+    def run[Result](self, work: Callable[[Any], Result]) -> Result:
         """Call `work` with the context, after freeing what has been dropped since the last call."""
 
         def call() -> Result:
