@@ -5,7 +5,7 @@ grid and a few numbers about the whole view. A detection head predicts a box at 
 """
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol
 
 import cv2
 import numpy as np
@@ -15,7 +15,7 @@ from dollhouse.scene.arrays import Array
 from dollhouse.scene.categories import ROOM_TYPES, Surface
 from dollhouse.scene.detection import CLASSES
 
-Tensor: TypeAlias = Any
+type Tensor = Any
 
 NORM_EPSILON = 1e-6
 PIXEL_MEAN, PIXEL_SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
@@ -36,30 +36,30 @@ DETECTION_LOGITS = slice(0, len(CLASSES))
 LOG_REACHES, FACING = slice(len(CLASSES), len(CLASSES) + 4), slice(len(CLASSES) + 4, len(CLASSES) + 6)
 TYPICAL_REACH, LARGEST_LOG_REACH = 0.08, 3.0
 _DETECTION_UPSAMPLING = 2
+_CHANNELS = 192
+
+# Residual blocks of two 3 x 3 convolutions. With those dilations, the middle of a sofa sees both of its ends.
+_NEAR_BLOCKS = ("head.0", "head.1")
+_FAR_BLOCKS = {"head": {"head.2": 3}, "detect": {"detect.0": 1, "detect.1": 2, "detect.2": 4}}
 
 
 def head_shapes(spec: Backbone) -> dict[str, tuple[int, ...]]:
     """Of the weights of each of the head's layers."""
+    blocks = (*_NEAR_BLOCKS, *_FAR_BLOCKS["head"], *_FAR_BLOCKS["detect"])
     return {
-        "head.reduce": (192, spec.width * len(spec.tapped_blocks)),
-        "head.context": (192, spec.width),
-        "head.0.narrow": (96, 192, 3, 3),
-        "head.0.widen": (192, 96, 3, 3),
-        "head.1.narrow": (96, 192, 3, 3),
-        "head.1.widen": (192, 96, 3, 3),
-        "head.expand": (48 * UPSAMPLING**2, 192, 1, 1),
+        **{f"{block}.narrow": (96, _CHANNELS, 3, 3) for block in blocks},
+        **{f"{block}.widen": (_CHANNELS, 96, 3, 3) for block in blocks},
+        "head.reduce": (_CHANNELS, spec.width * len(spec.tapped_blocks)),
+        "head.context": (_CHANNELS, spec.width),
+        "head.expand": (48 * UPSAMPLING**2, _CHANNELS, 1, 1),
         "head.guide": (16, 3, 4, 4),
         "head.blend": (48, 64, 3, 3),
         "head.maps": (ELEVATION + 1, 48, 1, 1),
-        "head.gather": (192, 192, 1, 1),
-        "head.summary": (ROOM_LOGITS.stop, 192, 1, 1),
-        "detect.reduce": (192, spec.width * len(spec.tapped_blocks)),
-        "detect.borrow": (192, 192, 1, 1),
-        "detect.0.narrow": (96, 192, 3, 3),
-        "detect.0.widen": (192, 96, 3, 3),
-        "detect.1.narrow": (96, 192, 3, 3),
-        "detect.1.widen": (192, 96, 3, 3),
-        "detect.expand": (96 * _DETECTION_UPSAMPLING**2, 192, 1, 1),
+        "head.gather": (_CHANNELS, _CHANNELS, 1, 1),
+        "head.summary": (ROOM_LOGITS.stop, _CHANNELS, 1, 1),
+        "detect.reduce": (_CHANNELS, spec.width * len(spec.tapped_blocks)),
+        "detect.borrow": (_CHANNELS, _CHANNELS, 1, 1),
+        "detect.expand": (96 * _DETECTION_UPSAMPLING**2, _CHANNELS, 1, 1),
         "detect.blend": (96, 96, 3, 3),
         "detect.dense": (FACING.stop, 96, 1, 1),
     }
@@ -71,12 +71,15 @@ class Operations(Protocol):
     def linear(self, tokens: Tensor, name: str) -> Tensor: ...
     def norm(self, tokens: Tensor, name: str) -> Tensor: ...
     def attend(self, query: Tensor, key: Tensor, value: Tensor, heads: int) -> Tensor: ...
-    def conv(self, grid: Tensor, name: str, stride: int = 1, padding: int = 0) -> Tensor: ...
+    def conv(self, grid: Tensor, name: str, stride: int = 1, padding: int = 0, dilation: int = 1) -> Tensor: ...
     def gelu(self, x: Tensor) -> Tensor: ...
     def add(self, a: Tensor, b: Tensor) -> Tensor: ...
     def concat(self, parts: list[Tensor], axis: int) -> Tensor: ...
     def mean(self, grid: Tensor) -> Tensor: ...
     def first(self, tokens: Tensor) -> Tensor: ...
+
+    def standardise(self, grid: Tensor, channels: int) -> Tensor:
+        """Give each cell's channels a mean of zero and a spread of one."""
 
     def to_tokens(self, grid: Tensor) -> Tensor:
         """A token of zeros, then the grid's cells."""
@@ -126,7 +129,10 @@ def head(ops: Operations, taps: list[Tensor], patches: Tensor, guide: Tensor) ->
     """`guide` is the normalised picture at twice the size of the cue grid."""
     embedding, tokens = ops.first(taps[-1]), ops.concat(taps, axis=2)
     x = ops.add(ops.linear(tokens, "head.reduce"), ops.linear(embedding, "head.context"))
-    x = _residual_blocks(ops, ops.to_grid(x, like=patches), "head")
+    x = ops.to_grid(x, like=patches)
+    for block in _NEAR_BLOCKS:
+        x = ops.add(x, _branch(ops, x, block, 1))
+    x = _far_blocks(ops, x, "head")
     finer = ops.to_cue_grid(ops.unfold(ops.conv(x, "head.expand"), UPSAMPLING))
     fine = ops.concat([finer, ops.conv(guide, "head.guide", stride=2, padding=1)], axis=1)
     maps = ops.conv(ops.gelu(ops.conv(ops.gelu(fine), "head.blend", padding=1)), "head.maps")
@@ -136,16 +142,21 @@ def head(ops: Operations, taps: list[Tensor], patches: Tensor, guide: Tensor) ->
 
 def _detect(ops: Operations, tokens: Tensor, head_grid: Tensor) -> Tensor:
     x = ops.to_grid(ops.linear(tokens, "detect.reduce"), like=head_grid)
-    x = _residual_blocks(ops, ops.add(x, ops.conv(head_grid, "detect.borrow")), "detect")
+    x = ops.add(x, ops.conv(ops.standardise(head_grid, _CHANNELS), "detect.borrow"))
+    x = ops.standardise(_far_blocks(ops, x, "detect"), _CHANNELS)
     x = ops.gelu(ops.unfold(ops.conv(x, "detect.expand"), _DETECTION_UPSAMPLING))
     return ops.conv(ops.add(x, ops.gelu(ops.conv(x, "detect.blend", padding=1))), "detect.dense")
 
 
-def _residual_blocks(ops: Operations, grid: Tensor, part: str) -> Tensor:
-    for block in (f"{part}.0", f"{part}.1"):
-        narrowed = ops.gelu(ops.conv(grid, f"{block}.narrow", padding=1))
-        grid = ops.add(grid, ops.conv(narrowed, f"{block}.widen", padding=1))
+def _far_blocks(ops: Operations, grid: Tensor, part: str) -> Tensor:
+    for block, dilation in _FAR_BLOCKS[part].items():
+        grid = ops.add(grid, _branch(ops, ops.standardise(grid, _CHANNELS), block, dilation))
     return grid
+
+
+def _branch(ops: Operations, grid: Tensor, block: str, dilation: int) -> Tensor:
+    narrowed = ops.gelu(ops.conv(grid, f"{block}.narrow", padding=dilation, dilation=dilation))
+    return ops.conv(narrowed, f"{block}.widen", padding=dilation, dilation=dilation)
 
 
 def combine(spec: Backbone, pretrained: Mapping[str, Tensor], trained: Mapping[str, Tensor]) -> dict[str, Tensor]:

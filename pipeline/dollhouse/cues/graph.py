@@ -50,8 +50,14 @@ class Graph:
     def attend(self, query: str, key: str, value: str, heads: int) -> str:
         return self._node("MultiHeadAttention", query, key, value, num_heads=heads, domain=_RUNTIME)
 
-    def conv(self, grid: str, name: str, stride: int = 1, padding: int = 0) -> str:
-        return self._node("Conv", grid, *self._layer(name), strides=[stride] * 2, pads=[padding] * 4)
+    def conv(self, grid: str, name: str, stride: int = 1, padding: int = 0, dilation: int = 1) -> str:
+        spacing = {"strides": [stride] * 2, "pads": [padding] * 4, "dilations": [dilation] * 2}
+        return self._node("Conv", grid, *self._layer(name), **spacing)
+
+    def standardise(self, grid: str, channels: int) -> str:
+        cells = self._node("Transpose", grid, perm=[0, 2, 3, 1])
+        cells = self._node("LayerNormalization", cells, np.ones(channels, np.float32), epsilon=NORM_EPSILON)
+        return self._node("Transpose", cells, perm=[0, 3, 1, 2])
 
     def gelu(self, x: str) -> str:
         return self._node("Gelu", x, domain=_RUNTIME)

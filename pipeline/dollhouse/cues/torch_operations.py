@@ -29,8 +29,11 @@ class TorchOperations:
         q, k, v = (x.reshape(*x.shape[:2], heads, -1).transpose(1, 2) for x in (query, key, value))
         return functional.scaled_dot_product_attention(q, k, v).transpose(1, 2).flatten(2)
 
-    def conv(self, grid: Tensor, name: str, stride: int = 1, padding: int = 0) -> Tensor:
-        return functional.conv2d(grid, *self._layer(name), stride=stride, padding=padding)
+    def conv(self, grid: Tensor, name: str, stride: int = 1, padding: int = 0, dilation: int = 1) -> Tensor:
+        return functional.conv2d(grid, *self._layer(name), stride, padding, dilation)
+
+    def standardise(self, grid: Tensor, channels: int) -> Tensor:
+        return functional.layer_norm(grid.permute(0, 2, 3, 1), (channels,), eps=NORM_EPSILON).permute(0, 3, 1, 2)
 
     def gelu(self, x: Tensor) -> Tensor:
         return functional.gelu(x)

@@ -1,15 +1,16 @@
 """Training the cue network's heads and adapters, in a way that can be stopped and resumed."""
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.optim import AdamW, Optimizer
 
 from dollhouse.cues import architecture as net
 from dollhouse.io.files import replacing
@@ -18,11 +19,13 @@ from dollhouse.training.cue_loss import cue_loss
 from dollhouse.training.examples import Example
 from dollhouse.training.imitation_loss import imitation_loss
 from dollhouse.training.learner import Encoded, Learner
+from dollhouse.training.muon import Muon
 
-_ASPECTS = (4 / 3, 4 / 3, 4 / 3, 3 / 2, 3 / 2, 3 / 2, 16 / 9, 1, 3 / 4)
-_PATCH_COUNTS = (192, 252, 300, 300, 300, 432, 432, 588)  # every preset's input size lies in this range
-_HEAD_RATE, _ADAPTER_RATE = 1.5e-3, 7e-4
-_CAREFUL = 0.7  # factor on the heads' rate while the backbone moves under them
+_ASPECTS = (4 / 3, 4 / 3, 4 / 3, 3 / 2, 3 / 2, 3 / 2, 16 / 9, 1, 3 / 4, 2 / 3, 2 / 3)
+_PATCH_COUNTS = (192, 252, 300, 300, 300, 300, 432)  # every preset's input size lies in this range
+_HEAD_RATE, _ADAPTER_RATE, _WEIGHT_DECAY = 3e-3, 7e-4, 0.05
+_OUTPUT_LAYERS = ("head.maps", "head.summary", "detect.dense")
+_CAREFUL = 0.5  # factor on the heads' rate while the backbone moves under them
 _TYPICAL = 16  # pictures on which the tokens are measured
 _WARM_UP = 0.04  # share of the steps
 _REUSES = 5  # on a CPU the backbone runs for one step in so many; in the others, the heads learn from its kept tokens
@@ -75,31 +78,44 @@ def fit_cues(
     would forget what the gate and the outdoor classifier read, so it is then held near the pretrained one.
     """
     moving = {name: weight for name, weight in learner.trained.items() if weight.requires_grad}
-    adapters = [weight for name, weight in moving.items() if name.startswith("encoder")]
-    heads = [weight for name, weight in moving.items() if not name.startswith("encoder")]
-    rates = _HEAD_RATE * (_CAREFUL if adapters else 1), _ADAPTER_RATE
-    optimiser = torch.optim.AdamW([{"params": heads}, {"params": adapters}], weight_decay=0.05, fused=True)
-    reuses = 1 if heads[0].is_cuda else _REUSES
+    optimisers = _optimisers(moving, learner.precision)
+    reuses = 1 if learner.device.type == "cuda" else _REUSES
     views, losses = _Views(learner, imitated, sets, schedule.batch, reuses), []
     learner.standardise(views.retaken(0, _TYPICAL).pictures)
-    for step in range(_restore(schedule.checkpoint, learner, optimiser), schedule.steps):
-        for group, rate in zip(optimiser.param_groups, rates, strict=True):
-            group["lr"] = rate * _pace((step + 0.5) / schedule.steps)
+    for step in range(_restore(schedule.checkpoint, learner, optimisers), schedule.steps):
         encoded, truth, wanted = views.at(step)
         outputs = learner.predict(encoded)
         loss = cue_loss(outputs, truth) + (imitation_loss(outputs, wanted) if wanted else 0)
         if wanted and encoded.taps[-1].requires_grad:
             loss = loss + learner.drift(truth.pictures, encoded)
-        optimiser.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
         torch.nn.utils.clip_grad_norm_(moving.values(), 2.0)
-        optimiser.step()
+        for optimiser in optimisers:
+            for group in optimiser.param_groups:
+                group["lr"] = group["peak"] * _pace((step + 0.5) / schedule.steps)
+            optimiser.step()
+            optimiser.zero_grad()
         losses.append(loss.detach())
         if (done := step + 1) % _CHECKPOINT_STEPS == 0 or done == schedule.steps:
             with replacing(schedule.checkpoint) as temporary:
-                torch.save({"step": done, "weights": learner.trained, "optimiser": optimiser.state_dict()}, temporary)
+                states = [optimiser.state_dict() for optimiser in optimisers]
+                torch.save({"step": done, "weights": learner.trained, "optimisers": states}, temporary)
             log(f"step {done} of {schedule.steps}: loss {torch.stack(losses).mean():.3f}")
             losses.clear()
+
+
+def _optimisers(moving: Mapping[str, Tensor], precision: torch.dtype) -> list[Optimizer]:
+    """Muon for the heads' inner layers, and AdamW for the rest. Each group holds its `peak` rate."""
+    adapters = [name for name in moving if name.startswith("encoder")]
+    heads = [name for name in moving if name not in adapters]
+    inner = [name for name in heads if moving[name].ndim > 1 and not name.startswith(_OUTPUT_LAYERS)]
+    rest, rate = [name for name in heads if name not in inner], _HEAD_RATE * (_CAREFUL if adapters else 1)
+
+    def group(names: list[str], peak: float) -> dict[str, Any]:
+        return {"params": [moving[name] for name in names], "peak": peak}
+
+    adam = AdamW([group(rest, rate), group(adapters, _ADAPTER_RATE)], weight_decay=_WEIGHT_DECAY, fused=True)
+    return [Muon(group(inner, rate), _WEIGHT_DECAY, precision), adam]
 
 
 def _pace(progress: float) -> float:
@@ -107,7 +123,7 @@ def _pace(progress: float) -> float:
     return min(progress / _WARM_UP, (1 - progress) / (1 - _WARM_UP))
 
 
-def _restore(checkpoint: Path, learner: Learner, optimiser: torch.optim.Optimizer) -> int:
+def _restore(checkpoint: Path, learner: Learner, optimisers: Sequence[Optimizer]) -> int:
     """The number of steps that were done."""
     if not checkpoint.is_file():
         return 0
@@ -115,7 +131,8 @@ def _restore(checkpoint: Path, learner: Learner, optimiser: torch.optim.Optimize
     with torch.no_grad():
         for name, weight in learner.trained.items():
             weight.copy_(saved["weights"][name])
-    optimiser.load_state_dict(saved["optimiser"])
+    for optimiser, state in zip(optimisers, saved["optimisers"], strict=True):
+        optimiser.load_state_dict(state)
     return int(saved["step"])
 
 
@@ -126,7 +143,7 @@ class _Views:
         self, learner: Learner, imitated: Learner | None, sets: Sequence[ExampleSet], batch: int, reuses: int
     ) -> None:
         self._learner, self._imitated, self._batch, self._reuses = learner, imitated, batch, reuses
-        device = next(iter(learner.trained.values())).device
+        device = learner.device
         self._load = lru_cache(_KEPT_ON_GPU if device.type == "cuda" else 0)(partial(loaded, device=device))
         self._files = [file for files, _ in sets for file in files]
         self._odds = np.array([weight for files, weight in sets for _ in files])

@@ -43,7 +43,7 @@ class View(NamedTuple):
     usable: float = 1.0  # how far out, as a share of the way from its middle, the picture is free of any frame
 
     @classmethod
-    def of(cls, camera: Camera, columns: int, rows: int) -> "View":
+    def of(cls, camera: Camera, columns: int, rows: int) -> View:
         return cls(camera.projection(columns, rows) @ camera.rotation.T, camera.rotation[:, 2], camera.position[2])
 
 

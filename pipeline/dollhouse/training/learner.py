@@ -74,13 +74,13 @@ class Learner:
     """
 
     def __init__(self, spec: Backbone, rank: int, device: torch.device, start: Mapping[str, Array]) -> None:
-        self.spec, self._precision, self.rank = spec, fastest_precision(device), rank
+        self.spec, self.rank, self.device, self.precision = spec, rank, device, fastest_precision(device)
         self._first_adapted = spec.blocks - _ADAPTED_BLOCKS
         self._pretrained = read_weights(backbone_file(spec))
         table = net.position_table(self._pretrained)
         self._positions = cache(lambda *grid: torch.from_numpy(net.positions_for(table, *grid)).to(device))
         self._fixed = {
-            name: torch.from_numpy(array).to(device, self._precision if array.ndim > 1 else torch.float32)
+            name: torch.from_numpy(array).to(device, self.precision if array.ndim > 1 else torch.float32)
             for name, array in net.combine(spec, self._pretrained, {}).items()
         }
         self._started = set(start)
@@ -99,6 +99,7 @@ class Learner:
         for name, shape in net.head_shapes(self.spec).items():
             weights[f"{name}.weight"] = torch.randn(shape) / (6 * np.prod(shape[1:])) ** 0.5
             weights[f"{name}.bias"] = torch.zeros(shape[0])
+        weights["head.2.widen.weight"].zero_()  # so that a network which lacks this block keeps its maps
         weights["detect.dense.weight"] /= 10  # so that the first boxes are all of the typical size
         weights["detect.dense.bias"][net.DETECTION_LOGITS] = _RARE_LOGIT
         return weights
@@ -172,10 +173,10 @@ class Learner:
     def predict(self, encoded: Encoded) -> net.Outputs:
         """Run the heads."""
         with self._mixed_precision(encoded.guide):
-            tokens = ((torch.cat(encoded.taps, dim=2) - self._mean) / self._spread).to(self._precision)
+            tokens = ((torch.cat(encoded.taps, dim=2) - self._mean) / self._spread).to(self.precision)
             taps = list(torch.split(tokens, self.spec.width, dim=2))
             outputs = net.head(TorchOperations(self.trained), taps, encoded.patches, encoded.guide)
         return net.Outputs(*(output.float() for output in outputs[:-1]))
 
     def _mixed_precision(self, like: Tensor) -> torch.autocast:
-        return torch.autocast(like.device.type, torch.bfloat16, enabled=self._precision == torch.bfloat16)
+        return torch.autocast(like.device.type, torch.bfloat16, enabled=self.precision == torch.bfloat16)
