@@ -25,6 +25,7 @@ from dollhouse.render.evidence import weigh
 from dollhouse.reporting.plots import line_plot
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.categories import Surface
+from skimage import feature
 
 Photos = list[tuple[Truth, Cues]]
 
@@ -117,7 +118,7 @@ def gist(truth: Truth, _: Cues) -> Array:
 
 
 def hog(truth: Truth, _: Cues) -> Array:
-    return cv2.HOGDescriptor((128, 128), (32, 32), (16, 16), (16, 16), 9).compute(grey(truth))
+    return feature.hog(grey(truth), orientations=9, pixels_per_cell=(16, 16), cells_per_block=(2, 2))
 
 
 def nearest_neighbours(training: Photos, test: Photos) -> dict[str, dict[str, float]]:

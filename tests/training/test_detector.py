@@ -10,7 +10,7 @@ import trimesh
 from dollhouse.cues import architecture as net
 from dollhouse.cues.architecture import ELEVATION, FACING, Outputs
 from dollhouse.cues.detections import as_records, decode
-from dollhouse.cues.weights import CUES_FILE, read_weights, trained_file
+from dollhouse.cues.weights import CUES_FILE, read_weights, trained_backbone, trained_file
 from dollhouse.evaluation.truth import read_truth
 from dollhouse.io.files import Folder
 from dollhouse.render.cpu import draw
@@ -26,6 +26,8 @@ from dollhouse.training.detection_loss import detection_loss
 from dollhouse.training.examples import Example, rendered
 from dollhouse.training.imitation_loss import imitation_loss
 from dollhouse.training.instances import derived_labels
+from dollhouse.training.learner import Learner
+from dollhouse.training.muon import orthogonalised
 from dollhouse.training.photo_sets import read_boxed
 from PIL import Image
 
@@ -171,6 +173,23 @@ def test_imitation_costs_nothing_only_when_the_outputs_agree():
     assert imitation_loss(own, own).abs() < 1e-4
     assert imitation_loss(own, own._replace(maps=other.maps)) > 1
     assert imitation_loss(own, own._replace(detections=other.detections)) > 1
+
+
+def test_the_backbone_drifts_only_through_its_adapters():
+    torch.manual_seed(0)
+    learner, pictures = Learner(trained_backbone(None), 2, torch.device("cpu"), {}), torch.rand(1, 3, 56, 56)
+    with torch.no_grad():
+        assert learner.drift(pictures, learner.encode(pictures)) < 1e-3
+        learner.trained["encoder.layer.11.mlp.fc2.up"].normal_(std=20)
+        assert learner.drift(pictures, learner.encode(pictures)) > 0.05
+
+
+@pytest.mark.parametrize("shape", [(12, 40), (40, 12)])
+def test_muon_keeps_a_steps_directions_and_evens_out_their_lengths(shape):
+    torch.manual_seed(0)
+    left, _, right = torch.linalg.svd(torch.randn(shape), full_matrices=False)
+    lengths = left.T @ orthogonalised(left * torch.logspace(0, -2, 12) @ right) @ right.T
+    assert lengths.numpy() == pytest.approx(np.eye(12), abs=0.35)
 
 
 def test_a_texture_lands_on_a_rendered_piece_the_right_way_up(furnished, tmp_path):
