@@ -42,6 +42,8 @@ class Weights(NamedTuple):
     overlap: float = 1.0  # per unit of overlap with the detection's box
     facing: float = 0.12  # per unit of cosine with the detected facing
     least_area: float = 0.015
+    accessory_area: float = 0.15  # added for a lamp, plant or the like, of which the maps know little
+    accessory_doubt: float = 0.33
     off_wall: float = 0.02  # for a piece of a kind that always stands at a wall
     askew: float = 0.015  # for a piece of a kind that always stands square
     facing_wall: float = 0.03  # for a front that nobody could reach

@@ -64,6 +64,8 @@ def _rest(tables: AssetTables, draft: Record, piece: Record) -> bool:
         piece.z = min(max(piece.z, traits.lowest + hz), bounds[CEILING] - hz)
     elif traits.mount == ON_CEILING:
         piece.z = bounds[CEILING] - hz
+        if piece.z - hz < traits.lowest:
+            return False
     elif not _seat(tables, draft, piece):
         return False
     reach_x, reach_y = reach(piece.cos, piece.sin, hx, hy)

@@ -37,11 +37,13 @@ def support(fit: Fit, draft: Record, slot: int) -> float:
         return -overlooked - weights.piece - rarity * (1 + traits.detectable * shown / weights.least_area)
     target = fit.targets[draft.claims[slot]]
     box, agreement = target.box, overlap(draft.boxes[slot], target.box)
-    worth = weights.presence * (target.score * min(agreement / _EXPLAINS, 1) - weights.doubt)
+    doubt = weights.accessory_doubt if target.is_accessory else weights.doubt
+    worth = weights.presence * (target.score * min(agreement / _EXPLAINS, 1) - doubt)
     worth += weights.overlap * (agreement - _USUAL_OVERLAP)
     if traits.has_front:
         worth -= weights.facing * _facing_miss(piece, draft.stage, target.facing)
-    return worth * ((box[2] - box[0]) * (box[3] - box[1]) + weights.least_area) - weights.detected_rarity * rarity
+    area = (box[2] - box[0]) * (box[3] - box[1]) + weights.least_area + weights.accessory_area * target.is_accessory
+    return worth * area - weights.detected_rarity * rarity
 
 
 @inner_kernel

@@ -30,6 +30,7 @@ _COUNTS = (0.005, 0.3)  # per room: of the rarest kind of piece, and of one that
 _STIFFNESS = {False: 5.0, True: 200.0}  # against resizing the room, by whether its depth was measured
 _SLACK = 0.35  # share of a cell's best possible earnings that no real piece is expected to reach
 _LIKELY = 0.4  # probability of furniture from which a cell deserves a piece
+_ACCESSORY_EFFORT = 3  # they get one sweep only, and are cheap to draw
 _COARSE_STRIDE, _FINE_STRIDE = 0.5, 0.25  # metres
 
 
@@ -75,7 +76,8 @@ class Refiner:
         draft, offered = contender.draft, contender.start.pieces
         improve_pieces(fit, draft, steps // 2, _FINE_STRIDE)
         lay_base(fit, draft, NOBODY)
-        explain_targets(fit._replace(meshes=False), draft, True, offered, self._kinds[offered["asset"]], steps)
+        on_proxies, kinds = fit._replace(meshes=False), self._kinds[offered["asset"]]
+        explain_targets(on_proxies, draft, True, offered, kinds, int(_ACCESSORY_EFFORT * steps))
         return contender.candidate(objective(fit, draft) - lay_base(fit, draft, NOBODY))
 
     def _fit(self, cues: Cues, evidence: Array) -> Fit:

@@ -14,7 +14,6 @@ from dollhouse.render.records import Proxies, Triangles
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.categories import CARRIERS, FLAT
 from dollhouse.scene.detection import ACCESSORIES, CLASS_OF, WITH_A_FRONT
-from dollhouse.scene.mesh import Mesh
 
 ON_FLOOR, ON_TOP, ON_WALL, ON_CEILING, UNPLACED = range(len(get_args(Mount)))
 
@@ -39,9 +38,10 @@ _SETS = {"chair", "armchair", "stool", "nightstand", "side_table", "lamp"}
 _ALONE = {"bed", "toilet", "bathtub", "shower", "stove", "refrigerator", "dishwasher", "fireplace"}
 _ROUND = {"lamp", "plant", "stool"}
 _LOWEST = {"curtain": 0.0, "mirror": 0.0, "picture": 0.1, "plant": 0.4, "tv": 0.5}
-_LOWEST_HUNG = 0.9
+_LOWEST_ON_WALL, _LOWEST_FROM_CEILING = 0.9, 1.4
 _HARD_TO_DETECT = {"counter": 0.0, "cabinet": 0.1, "shelf": 0.4, "dresser": 0.6, "vanity": 0.6, "bathtub": 0.6}
 _SIMILAR = 16
+_ALONG_STEM = np.linspace(-0.4, 0.4, 6)  # shares of the height
 _DIRECTIONS = np.array([offset for offset in np.ndindex(3, 3, 3) if offset != (1, 1, 1)]) - 1.0
 
 
@@ -60,7 +60,7 @@ class AssetTables(NamedTuple):
     def of(cls, catalog: Catalog, habits: Cooccurrence) -> AssetTables:
         assets = catalog.assets
         traits = np.array([_traits(*each) for each in zip(assets, habits.at_wall, habits.square, strict=True)], TRAITS)
-        extremes = np.array([_extremes(asset.mesh) for asset in assets])
+        extremes = np.array([_extremes(asset) for asset in assets])
         similar = _similar(assets, catalog.proxies.halves)
         return cls(catalog.proxies, catalog.triangles, catalog.categories, traits, habits.relations, similar, extremes)
 
@@ -84,13 +84,18 @@ def _traits(asset: Asset, at_wall: float, square: float) -> tuple[float, ...]:
         0.0 if kind in ACCESSORIES and category != "sink" else at_wall,
         1.0 if category in FLAT else square,
         np.log(asset.stretch),
-        _LOWEST.get(category, _LOWEST_HUNG),
+        _LOWEST_FROM_CEILING if asset.mount == "ceiling" else _LOWEST.get(category, _LOWEST_ON_WALL),
         _HARD_TO_DETECT.get(category, 1.0),
     )
 
 
-def _extremes(mesh: Mesh) -> Array:
-    return mesh.vertices[(mesh.vertices / np.maximum(mesh.size, 1e-3) @ _DIRECTIONS.T).argmax(axis=0)]
+def _extremes(asset: Asset) -> Array:
+    """A lamp's cord or pole is thinner than a cell, and often ends out of sight, so points along it count too."""
+    mesh = asset.mesh
+    outermost = mesh.vertices[(mesh.vertices / np.maximum(mesh.size, 1e-3) @ _DIRECTIONS.T).argmax(axis=0)]
+    has_stem = asset.mount == "ceiling" or (asset.category == "lamp" and asset.mount != "wall")
+    stem = np.outer(_ALONG_STEM, (0, 0, mesh.size[2])) if has_stem else outermost[: len(_ALONG_STEM)]
+    return np.concatenate([outermost, stem], dtype=outermost.dtype)
 
 
 def _similar(assets: Sequence[Asset], halves: Array) -> Array:
