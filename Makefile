@@ -29,15 +29,14 @@ lint: .venv/installed-dev
 # TRUTH has depth and labels, BOXED has boxes, UNLABELLED is plain photos, and FURNITURE is textured 3D models.
 TRAIN := $(BIN)/dollhouse train
 CUES = $(TRAIN) cues --truth "$(TRUTH)" --cache runs/network/cache
-ALL_PHOTOS = --boxes "$(BOXED)" --unlabelled "$(UNLABELLED)" --catalog runs/network/catalog
+ALL_PHOTOS = --boxes "$(BOXED)" --unlabelled "$(UNLABELLED)" --catalog runs/network/catalog --renders 2000 --teacher runs/network/maps
 
 network: .venv/installed-dev
 	$(if $(and $(TRUTH),$(BOXED),$(UNLABELLED),$(FURNITURE)),,$(error Give TRUTH, BOXED, UNLABELLED and FURNITURE))
 	test -d runs/network/catalog || $(BIN)/dollhouse catalog build "$(FURNITURE)" --out runs/network/catalog
 	$(CUES) --no-detector --out runs/network/maps
-	$(CUES) --no-detector --start-from runs/network/maps --backbone facebook/dinov2-base --renders 200 --steps 1400 --out runs/network/teacher
-	$(CUES) $(ALL_PHOTOS) --teacher runs/network/maps --start-from runs/network/maps --steps 1500 --out runs/network/frozen
-	$(CUES) $(ALL_PHOTOS) --teacher runs/network/teacher --start-from runs/network/frozen --rank 32 --steps @STEPS@ --out catalog/weights
+	$(CUES) $(ALL_PHOTOS) --start-from runs/network/maps --steps 1500 --out runs/network/frozen
+	$(CUES) $(ALL_PHOTOS) --start-from runs/network/frozen --rank 32 --steps 4500 --out catalog/weights
 
 shipped: .venv/installed-dev
 	$(if $(and $(TRUTH),$(BOXED),$(UNLABELLED),$(STREETS)),,$(error Give TRUTH, BOXED, UNLABELLED and STREETS="DIR..."))

@@ -34,13 +34,14 @@ DRAFT = np.dtype(
 class Weights(NamedTuple):
     """In units of the score, where a piece that explains a hundredth of the picture gains about 0.02.
 
-    The first four count per share of the picture that a piece's box covers, plus `least_area`.
+    Those before `least_area` count per share of the picture that a piece's box covers, plus that area.
     """
 
     presence: float = 1.5  # per unit of a detection's score above `doubt`
     doubt: float = 0.33  # the score at which a detection speaks neither for nor against its piece
     overlap: float = 1.0  # per unit of overlap with the detection's box
     facing: float = 0.12  # per unit of cosine with the detected facing
+    distance: float = 0.4  # for standing far from the depth at which the detection shows
     least_area: float = 0.015
     accessory_area: float = 0.15  # added for a lamp, plant or the like, of which the maps know little
     accessory_doubt: float = 0.33

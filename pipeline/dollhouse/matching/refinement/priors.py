@@ -12,6 +12,9 @@ from dollhouse.scene.arrays import Array
 
 _USUAL_OVERLAP = 0.7  # at which a box speaks neither for nor against its piece
 _EXPLAINS = 0.5  # overlap from which a piece gets all of a detection's score
+_DEPTH_SPREAD = 0.15  # relative error of depth at which half of its cost is due
+_USUAL_MISS = 0.15  # the share of that cost which speaks neither for nor against a piece
+_SHRUNK = 3.0  # factor on the strain of a narrowed piece: what hides part of one makes a smaller one fit too
 _WALL_GAP = 0.25  # metres at which half of the cost of standing off a wall is due
 _UNSEEN_WALL = 0.4  # the share of that cost for a piece whose wall is out of view
 _ELBOW_ROOM = 0.35  # metres that a front needs before it
@@ -40,10 +43,24 @@ def support(fit: Fit, draft: Record, slot: int) -> float:
     doubt = weights.accessory_doubt if target.is_accessory else weights.doubt
     worth = weights.presence * (target.score * min(agreement / _EXPLAINS, 1) - doubt)
     worth += weights.overlap * (agreement - _USUAL_OVERLAP)
+    if not target.is_accessory:
+        worth -= weights.distance * (_distance_miss(fit, piece, draft.stage, target.depth) - _USUAL_MISS)
     if traits.has_front:
         worth -= weights.facing * _facing_miss(piece, draft.stage, target.facing)
     area = (box[2] - box[0]) * (box[3] - box[1]) + weights.least_area + weights.accessory_area * target.is_accessory
     return worth * area - weights.detected_rarity * rarity
+
+
+@inner_kernel
+def _distance_miss(fit: Fit, piece: Record, view: Record, depth: float) -> float:
+    """From 0 to 1: by how much that depth lies outside the front half of the piece."""
+    hx, hy, _ = half_size(fit.tables.proxies.halves, piece)
+    ahead, seen = view.projection[2], depth * view.depth_scale
+    x, y, z = piece.x - view.eye[0], piece.y - view.eye[1], piece.z - view.eye[2]
+    middle = ahead[0] * x + ahead[1] * y + ahead[2] * z
+    half = min(hx, hy) / 2
+    miss = (max(abs(middle - half - seen) - half, 0) / (_DEPTH_SPREAD * seen)) ** 2
+    return miss / (1 + miss)
 
 
 @inner_kernel
@@ -106,5 +123,7 @@ def _strain(piece: Record, log_limit: float) -> float:
     """The sum over the sides of the squared share of the allowed stretch that is used."""
     total = 0.0
     for axis in range(3):
-        total += (2 * piece.stretch[axis] / (2 + piece.stretch[axis])) ** 2  # nearly the logarithm's square
+        stretch = piece.stretch[axis]
+        squared_log = (2 * stretch / (2 + stretch)) ** 2  # nearly
+        total += squared_log * (_SHRUNK if axis < 2 and stretch < 0 else 1.0)
     return total / (log_limit**2 + 1e-6)
