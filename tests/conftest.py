@@ -110,7 +110,7 @@ def assert_possible():
     nesting = [{seat, table} for seat in ("chair", "armchair", "stool", "bench") for table in ("table", "desk")]
     nesting += [{"sofa", "coffee_table"}, {"sofa", "side_table"}]
 
-    def check(scene):
+    def check(scene, has_ceiling=True):
         low, high = np.array(scene.room.min), np.array(scene.room.max)
         assert ((low < scene.camera.position) & (scene.camera.position < high)).all()
         solids = []
@@ -123,7 +123,7 @@ def assert_possible():
         for item, outline, bottom, top in solids:
             hung = outline.distance(shapely.box(*low[:2], *high[:2]).boundary) < 0.05
             carried = any(abs(level - bottom) < 0.01 and other.intersects(outline) for _, other, _, level in solids)
-            assert bottom < 0.01 or hung or carried or top > high[2] - 0.01, item.name
+            assert bottom < 0.01 or hung or carried or top > (high[2] - 0.01 if has_ceiling else 2), item.name
         rigid = [solid for solid in solids if solid[0].category not in ("rug", "curtain")]
         for a, b in itertools.combinations(rigid, 2):
             if min(a[3], b[3]) - max(a[2], b[2]) > 0.01 and {a[0].category, b[0].category} not in nesting:

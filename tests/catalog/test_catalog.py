@@ -69,7 +69,8 @@ def test_sizes_are_those_of_real_furniture(catalog, data):
 def test_catalog_rooms_are_possible(catalog, assert_possible):
     for room in range(0, len(catalog.rooms), 9):
         view = in_room(*catalog.rooms.sizes[room], eye=(0.01, 0.01, 2.9))
-        assert_possible(Scene.seen_by(view.camera, view.room.layout, catalog.rooms.placements(room, catalog.assets)))
+        scene = Scene.seen_by(view.camera, view.room.layout, catalog.rooms.placements(room, catalog.assets))
+        assert_possible(scene, has_ceiling=False)
 
 
 def test_the_eight_variants_are_the_turns_and_reflections_of_a_room(catalog):

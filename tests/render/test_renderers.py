@@ -73,9 +73,11 @@ def real_meshes(scene):
 
 def earned(evidence, view, solids):
     """The score as `planes` defines it."""
-    depth, normals, surfaces = cast(view.camera, view.room.layout, solids, (64, 48))
+    marked = [(solid, np.add(tag, len(Surface))) for solid, tag in solids]  # a rug is a piece that shows floor
+    depth, normals, tags = cast(view.camera, view.room.layout, marked, (64, 48))
+    is_piece, surfaces = np.divmod(tags, len(Surface))
     flat, cells = evidence.reshape(len(evidence), -1), np.arange(len(depth))
-    first = np.where(surfaces < Surface.CLUTTER, planes.SHELL_NORMALS, planes.PIECE_NORMALS)
+    first = np.where(is_piece, planes.PIECE_NORMALS, planes.SHELL_NORMALS)
     error = (flat[planes.DEPTH] * view.depth_scale / depth - 1).clip(-planes.DEPTH_TOLERANCE, planes.DEPTH_TOLERANCE)
     facing = sum(flat[first + axis, cells] * normals[:, axis] for axis in range(3))
     penalty = flat[planes.TOO_NEAR] * error.clip(0) - flat[planes.TOO_FAR] * error.clip(max=0)

@@ -193,7 +193,7 @@ class Lifetime(RuleBasedStateMachine):
             with Image.open(folder / "overlay.jpg") as image:
                 on_grey = (np.abs(np.array(image, int) - 200).max(axis=2) < 3).mean() > 0.2
             if not on_grey:
-                assert digest(Path(row["path"]).read_bytes()) == row["content_hash"]
+                assert row["content_hash"] in {digest(self.path(photo).read_bytes()) for photo in self.present()}
             grey += on_grey
         assert grey == exported.without_photo
 

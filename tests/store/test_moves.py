@@ -12,6 +12,7 @@ from dollhouse.cues import weights
 from dollhouse.cues.backbones import SMALL
 from dollhouse.store.cue_store import CueStore
 from PIL import Image
+from safetensors.numpy import save_file
 from stored import room, rows_of
 
 
@@ -164,7 +165,7 @@ def test_another_backbone_or_method_is_refused(match, home, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(dollhouse.UsageError, match="method was"):
         patch.setattr(importlib.import_module("dollhouse.batch.job"), "METHOD_VERSION", 99)
         match(home / "photos", home / "run")
-    (home / weights.BACKBONE_FILE).write_bytes(b"other weights")
+    save_file({"embeddings.cls_token": np.zeros(SMALL.width)}, home / weights.BACKBONE_FILE)
     monkeypatch.setenv(weights.MODELS_VARIABLE, str(home))
     with pytest.raises(dollhouse.UsageError, match="backbone was"):
         match(home / "photos", home / "run")

@@ -46,9 +46,9 @@ def test_boxes_and_facing_follow_a_retaken_view(furnished):
     agreement = [overlaps(box_around(masks[i])[None], views.labels[i, :1, boxes.BOX].numpy()).item() for i in sure]
     assert np.median(agreement) > 0.88
     facings = views.labels[:, 0, boxes.FACING.start].numpy()
-    for i in sure:  # the upright faces of a sofa lean to the side that its front points to
+    for i in sure:  # this sofa's front is the upright face that is turned furthest from the camera
         normals = views.normals[i].numpy()[:, masks[i, ::2, ::2]]
-        assert np.sign(np.nanmedian(normals[0, np.abs(normals[1]) < 0.5])) == np.sign(facings[i])
+        assert np.sign(np.nanquantile(normals[0, np.abs(normals[1]) < 0.5], (0.1, 0.9)).sum()) == np.sign(facings[i])
     assert len(set(facings[sure])) == 2
 
 

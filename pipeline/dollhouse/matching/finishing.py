@@ -6,14 +6,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from dollhouse.catalog.assets import Asset
+from dollhouse.catalog.assets import Asset, Mount
 from dollhouse.cues.cues import Cues
 from dollhouse.render.cpu import draw
 from dollhouse.render.interface import Buffers
 from dollhouse.scene.arrays import Array, point, vector
-from dollhouse.scene.camera import Camera
+from dollhouse.scene.camera import Camera, turn_about_z
 from dollhouse.scene.categories import Surface
 from dollhouse.scene.furnished import Placement, Scene
+from dollhouse.scene.layout import Layout
 from dollhouse.scene.observation import Observation
 from dollhouse.scene.viewpoint import Viewpoint
 from dollhouse.viewpoint.closing import closed_layout
@@ -34,17 +35,18 @@ def scene_of(viewpoint: Viewpoint, pieces: Array, assets: Sequence[Asset]) -> Sc
         objects.append(item.stretched((item.size * (1 + stretch.astype(float))).tolist()))
         counts[asset.category] += 1
     layout = closed_layout(viewpoint, objects)
-    hung = (
-        _up_to(item, layout.height) if assets[index].mount == "ceiling" else item
-        for item, index in zip(objects, pieces["asset"], strict=True)
-    )
+    hung = (_hung(item, assets[index].mount, layout) for item, index in zip(objects, pieces["asset"], strict=True))
     return Scene.seen_by(viewpoint.camera, layout, tuple(hung))
 
 
-def _up_to(item: Placement, ceiling: float) -> Placement:
-    """A piece on a ceiling that is out of view, and so may have been put at another height since."""
-    x, y, _ = item.center
-    return replace(item, center=(x, y, ceiling - item.size[2] / 2))
+def _hung(item: Placement, mount: Mount, layout: Layout) -> Placement:
+    """A piece follows its wall or ceiling, which has been moved since if it is out of view."""
+    if mount not in ("wall", "ceiling"):
+        return item
+    towards = turn_about_z(item.yaw)[:, 1] if mount == "wall" else np.array((0, 0, 1))
+    axis, center = int(np.abs(towards).argmax()), np.array(item.center)
+    center[axis] = layout.max[axis] - item.reach[axis] if towards[axis] > 0 else layout.min[axis] + item.reach[axis]
+    return replace(item, center=vector(center))
 
 
 def publish(buffers: Buffers, cues: Cues, scores: Sequence[float | None]) -> Scene:

@@ -20,7 +20,7 @@ def board_corners(photo: Photo, board: tuple[int, int]) -> Array | None:
     )
     if not found:
         return None
-    return ((corners[:, 0] + 0.5) * (photo.width / photo.pixels.shape[1]) - 0.5).astype(np.float32)
+    return ((corners.reshape(-1, 2) + 0.5) * (photo.width / photo.pixels.shape[1]) - 0.5).astype(np.float32)
 
 
 def fit_rig(

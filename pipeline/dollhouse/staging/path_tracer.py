@@ -38,18 +38,11 @@ def shape(
     vertices: Array, faces: Array, reflectance: dict[str, Any], uv: Array | None = None, normals: Array | None = None
 ) -> Any:
     """A matt mesh that shows both its sides."""
-    properties = mitsuba().Properties()
-    properties["bsdf"] = mitsuba().load_dict(
-        {"type": "twosided", "side": {"type": "diffuse", "reflectance": reflectance}}
-    )
-    layers = {"has_vertex_texcoords": uv is not None, "has_vertex_normals": normals is not None}
-    mesh = mitsuba().Mesh("part", len(vertices), len(faces), props=properties, **layers)
-    buffers = mitsuba().traverse(mesh)
-    buffers["faces"] = np.ravel(faces).astype("u4")
-    for name, values in {"positions": vertices, "texcoords": uv, "normals": normals}.items():
-        if values is not None:
-            buffers[f"vertex_{name}"] = np.ravel(values).astype("f4")
-            buffers.update()  # new positions reset the normals
+    mi = mitsuba()
+    given = {"positions": vertices, "texcoords": uv, "normals": normals}
+    fields = {name: mi.TensorXf(values.astype("f4")) for name, values in given.items() if values is not None}
+    mesh = mi.Mesh("part", mi.TensorXu(faces.astype("u4")), face_normals=normals is None, **fields)
+    mesh.set_bsdf(mi.load_dict({"type": "twosided", "side": {"type": "diffuse", "reflectance": reflectance}}))
     return mesh
 
 

@@ -53,9 +53,8 @@ def faces_front(asset):
 def assert_rooms_possible(catalog, assert_possible):
     for number, room in enumerate(catalog.rooms):
         camera = Camera.centred(4, 3, 3, np.eye(3), (0.01, 0.01, 3.9))
-        assert_possible(
-            Scene.seen_by(camera, Layout.of_size(*room.size, 4), catalog.rooms.placements(number, catalog.assets))
-        )
+        scene = Scene.seen_by(camera, Layout.of_size(*room.size, 4), catalog.rooms.placements(number, catalog.assets))
+        assert_possible(scene, has_ceiling=False)
 
 
 def test_own_pieces_replace_the_built_in_ones_of_their_categories_only(shop, assert_possible):
