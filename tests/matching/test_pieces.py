@@ -86,6 +86,15 @@ def test_a_picture_gets_a_piece_only_if_it_is_detected(furnished, perfect_cues, 
     assert (min(u / z), min(v / z), max(u / z), max(v / z)) == pytest.approx(box, abs=0.015)
 
 
+def test_a_lamps_shade_above_a_table_is_no_pendant(furnished, perfect_cues, models):
+    room = furnished(("dining-table-13", 2.1, 3, 0))
+    u, v, z = room.camera.projection(1, 1) @ (np.array([(1.95, 3, 1.35), (2.25, 3, 0.95)]) - room.camera.position).T
+    cues, box = perfect_cues(room), np.c_[u / z, v / z].ravel()
+    cues = cues.with_detections(np.r_[cues.detections, detections(("lamp", 0.8, box))])
+    table, lamp = (item for item in match_photo(cues, models, ANY_PICTURE).scene.objects if item.visible)
+    assert lamp.center[2] - lamp.size[2] / 2 == pytest.approx(table.size[2], abs=0.01)
+
+
 def test_what_a_mirror_shows_is_no_piece_but_what_stands_before_it_is():
     mirror = "mirror", 0.7, (0.2, 0.1, 0.8, 0.6)
     found = in_a("bedroom", mirror, ("bed", 0.8, (0.3, 0.4, 0.7, 0.6)), ("lamp", 0.6, (0.6, 0.4, 0.7, 0.75)))

@@ -23,14 +23,14 @@ from dollhouse.training.muon import Muon
 
 _ASPECTS = (4 / 3, 4 / 3, 4 / 3, 3 / 2, 3 / 2, 3 / 2, 16 / 9, 1, 3 / 4, 2 / 3, 2 / 3)
 _PATCH_COUNTS = (192, 252, 300, 300, 300, 300, 432)  # every preset's input size lies in this range
-_HEAD_RATE, _ADAPTER_RATE, _WEIGHT_DECAY = 3e-3, 7e-4, 0.05
+_HEAD_RATE, _ADAPTER_RATE, _WEIGHT_DECAY = 3e-3, 1.5e-4, 0.05
 _OUTPUT_LAYERS = ("head.maps", "head.summary", "detect.dense")
-_CAREFUL = 0.5  # factor on the heads' rate while the backbone moves under them
+_CAREFUL = 0.25  # factor on the heads' rate while the backbone moves under them
 _TYPICAL = 16  # pictures on which the tokens are measured
 _WARM_UP = 0.04  # share of the steps
 _REUSES = 5  # on a CPU the backbone runs for one step in so many; in the others, the heads learn from its kept tokens
 _REMEMBERED_BYTES = 4e9
-_REMEMBERED_WHILE_ADAPTING = 200  # batches: older tokens are unlike those that the backbone gives by then
+_REMEMBERED_WHILE_ADAPTING = 60  # batches: older tokens are unlike those that the backbone gives by then
 _KEPT_ON_GPU = 8000  # examples, of a megabyte each
 _CHECKPOINT_STEPS = 100
 
