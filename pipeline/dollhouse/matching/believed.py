@@ -32,7 +32,7 @@ for _whole in ("toilet", "bathtub", "shower", "stove", "refrigerator", "bed", "l
 _INSIDE = 0.9  # share of the inner box
 _SURE = 0.35  # score of the outer one
 
-_RIVALS = 0.35  # share of the other classes' scores that counts for the best one
+_RIVALS = 0.2  # share of the other classes' scores that counts for the best one
 
 _IN_ROWS = np.isin(CLASSES, ("chair", "plant", "picture"))  # one of these often stands within another's box
 _IS_FURNITURE = np.isin(CLASSES, [kind for kind in CLASS_OF.values() if kind not in ACCESSORIES])

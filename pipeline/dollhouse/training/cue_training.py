@@ -28,7 +28,8 @@ _OUTPUT_LAYERS = ("head.maps", "head.summary", "detect.dense")
 _CAREFUL = 0.25  # factor on the heads' rate while the backbone moves under them
 _TYPICAL = 16  # pictures on which the tokens are measured
 _WARM_UP = 0.04  # share of the steps
-_REUSES = 5  # on a CPU the backbone runs for one step in so many; in the others, the heads learn from its kept tokens
+_REUSES = 2  # on a CPU the backbone runs for one step in so many; in the others, the heads learn from its kept tokens
+_FIRST_FRESH = 25  # batches
 _REMEMBERED_BYTES = 4e9
 _REMEMBERED_WHILE_ADAPTING = 60  # batches: older tokens are unlike those that the backbone gives by then
 _KEPT_ON_GPU = 8000  # examples, of a megabyte each
@@ -163,7 +164,7 @@ class _Views:
         return retake(stacked([self._load(self._files[i]) for i in chosen]), (columns * patch, rows * patch))
 
     def at(self, step: int) -> _Step:
-        if step % self._reuses and len(self._replay) >= _REUSES**2:
+        if step % self._reuses and len(self._replay) >= _FIRST_FRESH:
             return self._replay[np.random.default_rng(step).integers(len(self._replay))]
         truth = self.retaken(step, self._batch)
         with torch.no_grad():

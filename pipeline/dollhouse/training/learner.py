@@ -21,8 +21,6 @@ from dollhouse.cues.weights import backbone_file, read_weights
 from dollhouse.scene.arrays import Array
 
 _ADAPTED_BLOCKS = 12  # the last ones
-_SKIPPED = 0.01  # for each adapted block before it, the chance that a picture skips a branch while learning
-_BRANCH_ENDS = ("output.dense", "mlp.fc2")
 _READ_TOKENS = ("head.reduce", "head.context", "detect.reduce")  # the second reads only the last tap
 _RARE_LOGIT = -5.0  # where the detector's scores start, since nearly every cell shows nothing
 
@@ -38,20 +36,12 @@ class Encoded(NamedTuple):
 class _Adapted(TorchOperations):
     """Adapters run beside their layers: added into them, they would cost a gradient of every pretrained weight."""
 
-    def __init__(self, weights: Mapping[str, Tensor], first_adapted: int) -> None:
-        super().__init__(weights)
-        self._first_adapted = first_adapted
-
     def linear(self, tokens: Tensor, name: str) -> Tensor:
         result = super().linear(tokens, name)
         if f"{name}.up" not in self._weights:
             return result
         narrow = functional.linear(tokens, self._weights[f"{name}.down"])
-        result = result + functional.linear(narrow, self._weights[f"{name}.up"])
-        if name.endswith(_BRANCH_ENDS) and result.requires_grad:
-            chance = _SKIPPED * (_block_of(name) - self._first_adapted)
-            return result * functional.dropout(torch.ones_like(result[:, :1, :1]), chance)
-        return result
+        return result + functional.linear(narrow, self._weights[f"{name}.up"])
 
     def attend(self, query: Tensor, key: Tensor, value: Tensor, heads: int) -> Tensor:
         """Written out, since on a CPU the fused kernel's gradient takes three times as long."""
@@ -155,7 +145,7 @@ class Learner:
         positions = self._positions(columns, rows)
         if self.rank or pixels.is_cuda:
             with self._mixed_precision(pixels):
-                operations = _Adapted(self._fixed | self.trained, self._first_adapted)
+                operations = _Adapted(self._fixed | self.trained)
                 taps = net.backbone(operations, self.spec, pixels, positions)[0]
         else:
             inputs = [{"pixels": one[None].contiguous().numpy(), "positions": positions.numpy()} for one in pixels]

@@ -38,13 +38,13 @@ class Weights(NamedTuple):
     """
 
     presence: float = 1.5  # per unit of a detection's score above `doubt`
-    doubt: float = 0.33  # the score at which a detection speaks neither for nor against its piece
+    doubt: float = 0.42  # the score at which a detection speaks neither for nor against its piece
     overlap: float = 1.0  # per unit of overlap with the detection's box
     facing: float = 0.12  # per unit of cosine with the detected facing
     distance: float = 0.4  # for standing far from the depth at which the detection shows
     least_area: float = 0.015
     accessory_area: float = 0.15  # added for a lamp, plant or the like, of which the maps know little
-    accessory_doubt: float = 0.33
+    accessory_doubt: float = 0.35
     off_wall: float = 0.02  # for a piece of a kind that always stands at a wall
     askew: float = 0.015  # for a piece of a kind that always stands square
     facing_wall: float = 0.03  # for a front that nobody could reach
