@@ -22,6 +22,7 @@ from dollhouse.viewpoint.proposals import rank_boxes
 _GRID = (48, 36)
 _CANDIDATES = 300  # per photo, as in K
 _REGULARISATION = 1e-4
+_NEGLIGIBLE = 0.005  # of the largest weight: a feature without one is not computed
 _SOFTNESS = 0.05  # of the maximum over rivals, in units of the loss: makes the objective smooth
 _TURNED = np.array([2, 3, 1, 0, FLOOR, CEILING])  # the face that each becomes when the room turns a quarter
 
@@ -95,6 +96,7 @@ def fit_layout(
 
     bounds = [(0, None if clutter or name in (*PLAIN_FEATURES, "lines") else 0) for name in FEATURES]
     weights = minimize(objective, np.zeros(len(FEATURES)), jac=True, method="L-BFGS-B", bounds=bounds).x
+    weights[weights < _NEGLIGIBLE * weights.max()] = 0
     cost = {"constraints": len(margin) - len(photos), "seconds": round(time.process_time() - started, 3)}
     return dict(zip(FEATURES, weights.round(4).tolist(), strict=True)), cost
 
