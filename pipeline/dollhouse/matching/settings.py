@@ -37,7 +37,7 @@ class Preset:
 
 PRESETS: dict[PresetName, Preset] = {
     "fast": Preset(192, 3, 1600, Effort(contenders=(2, 1), finalists=1, steps=64)),
-    "default": Preset(300, 6, 4000, Effort(contenders=(4, 2, 1), finalists=1, steps=72)),
+    "default": Preset(300, 6, 4000, Effort(contenders=(6, 2, 1, 1), finalists=1, steps=80)),
     "best": Preset(432, 20, 25600, Effort(contenders=(12, 10, 8, 6, 4, 4, 3), finalists=3, steps=192)),
 }
 

@@ -43,6 +43,7 @@ class Weights(NamedTuple):
     facing: float = 0.12  # per unit of cosine with the detected facing
     distance: float = 0.4  # for standing far from the depth at which the detection shows
     least_area: float = 0.015
+    most_area: float = 0.12  # a larger piece has pixels enough to speak for it
     accessory_area: float = 0.15  # added for a lamp, plant or the like, of which the maps know little
     accessory_doubt: float = 0.35
     off_wall: float = 0.02  # for a piece of a kind that always stands at a wall

@@ -47,7 +47,8 @@ def support(fit: Fit, draft: Record, slot: int) -> float:
         worth -= weights.distance * (_distance_miss(fit, piece, draft.stage, target.depth) - _USUAL_MISS)
     if traits.has_front:
         worth -= weights.facing * _facing_miss(piece, draft.stage, target.facing)
-    area = (box[2] - box[0]) * (box[3] - box[1]) + weights.least_area + weights.accessory_area * target.is_accessory
+    area = (box[2] - box[0]) * (box[3] - box[1]) + weights.least_area
+    area = area + weights.accessory_area if target.is_accessory else min(area, weights.most_area)
     return worth * area - weights.detected_rarity * rarity
 
 
