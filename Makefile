@@ -36,7 +36,7 @@ network: .venv/installed-dev
 	test -d runs/network/catalog || $(BIN)/dollhouse catalog build "$(FURNITURE)" --out runs/network/catalog
 	$(CUES) --no-detector --out runs/network/maps
 	$(CUES) $(ALL_PHOTOS) --start-from runs/network/maps --steps 1500 --out runs/network/frozen
-	$(CUES) $(ALL_PHOTOS) --start-from runs/network/frozen --rank 32 --steps 4500 --out catalog/weights
+	$(CUES) $(ALL_PHOTOS) --start-from runs/network/frozen --steps 1800 --out catalog/weights
 
 shipped: .venv/installed-dev
 	$(if $(and $(TRUTH),$(BOXED),$(UNLABELLED),$(STREETS)),,$(error Give TRUTH, BOXED, UNLABELLED and STREETS="DIR..."))
@@ -46,7 +46,7 @@ shipped: .venv/installed-dev
 	$(TRAIN) layout --truth "$(TRUTH)" --out catalog/weights
 	$(TRAIN) ranker --truth "$(TRUTH)" --boxes "$(BOXED)" --out catalog/weights
 	$(BIN)/dollhouse catalog generate --out runs/shipped/unordered
-	$(BIN)/dollhouse match "$(TRUTH)/photos" "$(UNLABELLED)" --layout-only --out runs/shipped/run
+	$(BIN)/dollhouse match "$(TRUTH)/photos" "$(UNLABELLED)" --layout-only --no-reject --out runs/shipped/run
 	$(BIN)/dollhouse catalog order runs/shipped/run --catalog runs/shipped/unordered --out runs/shipped/ordered
 	rm catalog/built-in/*
 	cp runs/shipped/ordered/* catalog/built-in/

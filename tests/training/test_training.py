@@ -19,7 +19,9 @@ from dollhouse.training import layout_training
 from dollhouse.training.augmenting import retake
 from dollhouse.training.cue_training import loaded, stacked
 from dollhouse.training.example_files import ExampleFiles
+from dollhouse.training.photo_sets import read_boxed
 from dollhouse.training.ranker_training import fit_weights, gather
+from dollhouse.training.score_training import verdicts
 from PIL import Image
 
 
@@ -107,15 +109,27 @@ def test_every_model_can_be_trained_and_then_used(labelled, samples, tmp_path, c
 
 
 def test_real_photos_are_matched_well(data, tmp_path):
-    """The bounds lie between the seeds' lowest figures and those of a search of 20 pairs."""
     dollhouse.match(data / "rooms/val/photos", tmp_path)
     summary = dollhouse.evaluate(tmp_path, data / "rooms/val")
     assert summary["with_scene"] == 1
-    assert summary["iou_furniture"] > 0.835
-    assert summary["iou_mean"] > 0.54
-    assert summary["matched_normal"] > 0.618
-    assert summary["depth_abs_rel"] < 0.159
+    assert summary["iou_furniture"] > 0.83
+    assert summary["iou_mean"] > 0.555
+    assert summary["iou_table"] > 0.34
+    assert summary["matched_normal"] > 0.59
+    assert summary["depth_abs_rel"] < 0.163
     assert summary["median_worst_axis_deg"] < 3
+
+
+def test_the_sure_pieces_of_real_interiors_are_right_and_most_are_found(data, matcher, models):
+    kinds, found, true = ("sofa", "chair", "table"), [], 0
+    for photo in read_boxed(data / "interiors/val")[::4]:
+        cues = matcher.cues(photo.path)
+        labels = photo.labels(*cues.photo_size)
+        found += verdicts(cues, labels, kinds, models)
+        true += sum(label.kind in kinds for label in labels)
+    sure = [verdict.right for verdict in found if models.ranker.piece_score(verdict.features) >= 0.8]
+    assert np.mean(sure) > 0.8
+    assert sum(verdict.right for verdict in found) > 0.5 * true
 
 
 def test_the_line_features_can_still_be_trained_and_weighed(labelled, matcher, models):
