@@ -108,7 +108,7 @@ class GroupDrawer:
     def _spots(self, host: Pose, asset: int, rule: Rule) -> Iterator[tuple[float, float, float, float]]:
         """Where a companion goes, as x and y in its host's frame, height, and yaw; nowhere if it does not suit."""
         (host_x, host_y, host_z), (hx, hy, hz) = self.proxies.halves[[host.asset, asset]].tolist()
-        gap, side = self._rng.uniform(*rule.gap), self._rng.choice((-1, 1))
+        gap, side = self._rng.uniform(*rule.gap), int(self._rng.choice((-1, 1)))
         match rule.where:
             case "left" | "right":
                 yield (host_x + hx + gap) * (1 if rule.where == "right" else -1), host_y - hy, hz, 0.0

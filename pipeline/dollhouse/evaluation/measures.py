@@ -98,8 +98,8 @@ def surface_figures(scene: Scene, truth: Truth, stride: int = 1) -> Figures:
     surfaces, ours = truth.surfaces[every][known], by_instance[buffers.instances[known]]
     theirs, cosines = GROUP_OF[surfaces], np.einsum("ij,ij->i", buffers.normals[known], truth.normals[every][known])
     judged = (theirs >= 0) | (surfaces < Surface.CLUTTER)
-    figures = {"depth_abs_rel": np.abs(buffers.depth[known] / truth.depth[every][known] - 1).mean()}
-    figures["normal_score"] = cosines.mean()
+    figures: dict[str, Any] = {"normal_score": cosines.mean()}
+    figures["depth_abs_rel"] = np.abs(buffers.depth[known] / truth.depth[every][known] - 1).mean()
     figures["class_accuracy"] = (ours == theirs)[judged].mean() if judged.any() else 1.0
     figures["surface_accuracy"] = (buffers.surfaces[known] == surfaces).sum() / max((surfaces != UNLABELLED).sum(), 1)
     if (theirs >= 0).any():

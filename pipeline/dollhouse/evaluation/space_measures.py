@@ -103,4 +103,4 @@ def _counts(scene: Fields, item: Fields) -> bool:
 def _best_overlap(ours: Fields, true: Fields, item: Fields) -> float:
     target = _outline(true, item, flat=False)
     masks = [_outline(ours, other, flat=False) for other in ours["objects"] if _group(other) == _group(item)]
-    return max(((mask & target).sum() / max((mask | target).sum(), 1) for mask in masks), default=0.0)
+    return max((float((mask & target).sum() / (mask | target).sum().clip(1)) for mask in masks), default=0.0)

@@ -55,7 +55,7 @@ def publish(buffers: Buffers, cues: Cues, scores: Sequence[float | None]) -> Sce
     shown = np.bincount(buffers.pieces[buffers.furnished], minlength=len(scene.objects))
     objects = tuple(
         replace(item, center=vector(item.center - corner), visible=_visible(buffers, item, count), score=score)
-        for item, count, score in zip(scene.objects, shown, scores, strict=True)
+        for item, count, score in zip(scene.objects, shown.tolist(), scores, strict=True)
     )
     principal_point = point(scene.camera.principal_point + cues.content_origin)
     pose = scene.camera.rotation, scene.camera.position - corner

@@ -18,6 +18,8 @@ Photos = Callable[[], Array]
 
 _WORDS = ("Bedroom", "Kitchen", "Living room", "Bath", "Hall", "12' x 14'", "3.20 m", "FOR SALE", "Photo", "Realty")
 
+_GRIDS = ((1, 2), (2, 1), (2, 2), (2, 2), (2, 3), (3, 3), (1, 3))  # of collages
+
 
 class NegativeExamples:
     """One method for each kind that the gate knows."""
@@ -59,7 +61,7 @@ class NegativeExamples:
 
     def collage(self) -> Array:
         rng = self._rng
-        rows, columns = rng.choice([(1, 2), (2, 1), (2, 2), (2, 2), (2, 3), (3, 3), (1, 3)])
+        rows, columns = _GRIDS[rng.integers(len(_GRIDS))]
         gap, color = rng.choice((0, 3, 8, 14)), [int(rng.choice((0, 255, 255)))] * 3
         size = (640 // columns, 480 // rows if rng.random() < 0.6 else 480 // columns)
         tiles = [cv2.resize(self._crop(self._rooms(), 0.9, 1, size[0] / size[1]), size) for _ in range(rows * columns)]

@@ -160,7 +160,7 @@ class _Views:
         aspect, patch = rng.choice(_ASPECTS), self._learner.spec.patch
         odds = self._odds * np.minimum(self._aspects / aspect, aspect / self._aspects) ** 2  # so that little is cut off
         chosen = rng.choice(len(odds), count, p=odds / odds.sum())
-        columns, rows = net.patch_grid(aspect, 1, rng.choice(_PATCH_COUNTS))
+        columns, rows = net.patch_grid(aspect, 1, int(rng.choice(_PATCH_COUNTS)))
         return retake(stacked([self._load(self._files[i]) for i in chosen]), (columns * patch, rows * patch))
 
     def at(self, step: int) -> _Step:

@@ -85,7 +85,7 @@ class ExampleFiles:
 
     def _rendered(self, seed: int) -> Example:
         rng, rooms = np.random.default_rng(seed), self._catalog.rooms
-        room_type = rng.choice(sorted(set(rooms.types)))
+        room_type = str(rng.choice(sorted(set(rooms.types))))
         room = rng.choice(np.flatnonzero(np.equal(rooms.types, room_type)))
         scene = random_view(self._catalog, int(room), rng, _RENDERED, field_deg=(55, 118))
         if rng.random() < _UNFURNISHED:

@@ -92,7 +92,8 @@ def fit_layout(
         violations = (margin + gap @ weights) / _SOFTNESS
         slacks = np.logaddexp.reduceat(violations, starts)
         pull = np.exp(violations - slacks.repeat(counts)) @ gap / len(photos)
-        return _SOFTNESS * slacks.mean() + _REGULARISATION * weights @ weights / 2, pull + _REGULARISATION * weights
+        value = _SOFTNESS * slacks.mean() + _REGULARISATION * weights @ weights / 2
+        return float(value), pull + _REGULARISATION * weights
 
     bounds = [(0, None if clutter or name in (*PLAIN_FEATURES, "lines") else 0) for name in FEATURES]
     weights = minimize(objective, np.zeros(len(FEATURES)), jac=True, method="L-BFGS-B", bounds=bounds).x
