@@ -11,6 +11,10 @@ from typing import TYPE_CHECKING, Any
 # process imports this file first.
 os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 
+# That client cannot connect at all with a timeout of over 24 days, which is how some set-ups say "never".
+if (_timeout := os.environ.get("HF_HUB_ETAG_TIMEOUT", "")).isdecimal():
+    os.environ["HF_HUB_ETAG_TIMEOUT"] = str(min(int(_timeout), 24 * 86_400))
+
 if TYPE_CHECKING:
     from dollhouse.commands.afford import afford
     from dollhouse.commands.build_catalog import build_catalog

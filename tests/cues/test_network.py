@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import onnxruntime
 import pytest
@@ -63,6 +67,17 @@ def test_without_network_or_cache_the_error_says_how_to_supply_the_weights(comma
     assert command("fetch", "--out", tmp_path / "models").returncode == 0
     staged = empty | {"DOLLHOUSE_MODELS": str(tmp_path / "models")}
     assert "1 ok" in command("match", samples[0], "--out", tmp_path / "run", env=staged).stdout
+
+
+def test_the_hubs_client_can_connect_when_its_timeout_is_set_to_never():
+    script = """
+import dollhouse, huggingface_hub.constants as hub, selectors, socket
+with selectors.DefaultSelector() as selector, socket.socketpair()[0] as end:
+    selector.register(end, selectors.EVENT_WRITE)
+    print(len(selector.select(hub.HF_HUB_ETAG_TIMEOUT)))
+"""
+    env = os.environ | {"HF_HUB_ETAG_TIMEOUT": "2000000000"}
+    assert subprocess.check_output([sys.executable, "-c", script], env=env, text=True).strip() == "1"
 
 
 def test_supplied_maps_replace_only_what_they_know(matcher, samples):
