@@ -60,9 +60,10 @@ def wait_until(condition, seconds=120):
         time.sleep(0.05)
 
 
-def wait_for_progress(run):
+def wait_for_progress(run, client):
     before = len(list(run.glob("done/*")))
-    wait_until(lambda: len(list(run.glob("done/*"))) > before)
+    wait_until(lambda: client.poll() is not None or len(list(run.glob("done/*"))) > before)
+    assert client.poll() is None, client.communicate()
 
 
 def free_port():
@@ -89,20 +90,20 @@ def test_a_killed_worker_ctrl_c_and_a_killed_client_change_nothing(command, phot
     line = "match", photos, "--out", tmp_path, "--workers", 1
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it, and so would the client
     client = command(*line, wait=False, start_new_session=True)
-    wait_for_progress(tmp_path)
+    wait_for_progress(tmp_path, client)
     family = psutil.Process(client.pid).children(recursive=True)
     listening = [c for p in (psutil.Process(client.pid), *family) for c in p.net_connections() if c.status == "LISTEN"]
     assert {connection.laddr.ip for connection in listening} == {"127.0.0.1"}
     with pytest.raises(dollhouse.DollhouseError, match="Another command"):
         dollhouse.match(photos, tmp_path)
     max(family, key=lambda process: process.memory_info().rss).kill()
-    wait_for_progress(tmp_path)
+    wait_for_progress(tmp_path, client)
     os.killpg(client.pid, signal.SIGINT)
     assert "Traceback" not in client.communicate(timeout=60)[1]
     assert client.returncode != 0
 
     client = command(*line, wait=False)
-    wait_for_progress(tmp_path)
+    wait_for_progress(tmp_path, client)
     family = psutil.Process(client.pid).children(recursive=True)
     client.kill()
     client.communicate()
@@ -156,7 +157,7 @@ def test_a_tls_cluster_whose_workers_lack_the_weights_and_whose_scheduler_dies(
 
     scheduler, line = cluster()
     client = command(*line, env=tls, wait=False)
-    wait_for_progress(tmp_path / "run")
+    wait_for_progress(tmp_path / "run", client)
     scheduler.kill()
     assert "scheduler was lost" in client.communicate(timeout=120)[1]
     assert client.returncode == 1

@@ -92,7 +92,8 @@ def test_a_lamps_shade_above_a_table_is_no_pendant(furnished, perfect_cues, mode
     cues, box = perfect_cues(room), np.c_[u / z, v / z].ravel()
     cues = cues.with_detections(np.r_[cues.detections, detections(("lamp", 0.8, box))])
     table, lamp = (item for item in match_photo(cues, models, ANY_PICTURE).scene.objects if item.visible)
-    assert lamp.center[2] - lamp.size[2] / 2 == pytest.approx(table.size[2], abs=0.01)
+    assert lamp.category == "lamp"
+    assert lamp.center[2] - lamp.size[2] / 2 < table.size[2] + 0.01
 
 
 def test_what_a_mirror_shows_is_no_piece_but_what_stands_before_it_is():

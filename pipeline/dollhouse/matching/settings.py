@@ -36,8 +36,8 @@ class Preset:
 
 
 PRESETS: dict[PresetName, Preset] = {
-    "fast": Preset(192, 3, 1600, Effort(contenders=(2, 1), finalists=1, steps=64)),
-    "default": Preset(300, 6, 4000, Effort(contenders=(6, 2, 1, 1), finalists=1, steps=80)),
+    "fast": Preset(192, 10, 1600, Effort(contenders=(2, 1), finalists=1, steps=64)),
+    "default": Preset(300, 20, 4000, Effort(contenders=(6, 2, 1, 1), finalists=1, steps=80)),
     "best": Preset(432, 20, 25600, Effort(contenders=(12, 10, 8, 6, 4, 4, 3), finalists=3, steps=192)),
 }
 
