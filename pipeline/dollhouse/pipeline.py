@@ -113,7 +113,7 @@ def match_photo(
     check_focal(settings.focal_px, cues.photo_size)
     cues, settings = _with_maps(cues, supplied, settings)
     judge = Judge(cues, models.catalog, models.ranker, models.features)
-    return judge.choose(*finalists_for(cues, models, settings, judge))
+    return judge.choose(*finalists_for(cues, models, settings, judge), weed=settings.refine)
 
 
 def finalists_for(cues: Cues, models: Models, settings: MatchSettings, judge: Judge) -> tuple[list[Candidate], int]:

@@ -152,6 +152,7 @@ def test_a_tls_cluster_whose_workers_lack_the_weights_and_whose_scheduler_dies(
     def cluster():
         address = f"tls://127.0.0.1:{(port := free_port())}"
         scheduler = start(BIN / "dask", "scheduler", "--port", port, *local, env=tls)
+        wait_until(lambda: any(link.laddr.port == port for link in psutil.Process(scheduler.pid).net_connections()))
         start(BIN / "dask", "worker", address, "--nthreads", 1, "--nworkers", 2, *local, env=bare)
         return scheduler, ("match", photos, "--out", tmp_path / "run", "--scheduler", address)
 

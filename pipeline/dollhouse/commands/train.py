@@ -71,7 +71,8 @@ def train_ranker(truth: str | Path, out: str | Path, *, boxes: Folders = (), lin
 
     models, found = replace(models, ranker=ranker), []
     for cues, item in measured:
-        found += score_training.verdicts(cues, derived_labels(item, np.empty((0, 4))), _WELL_PARTED, models)
+        labels = derived_labels(item, np.empty((0, 4)))
+        found += score_training.verdicts(cues, labels, _WELL_PARTED, models, item.surfaces)
     for photo in boxed:
         cues = read(photo.path)
         found += score_training.verdicts(cues, photo.labels(*cues.photo_size), set(photo.known) - {"wardrobe"}, models)

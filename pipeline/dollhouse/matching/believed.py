@@ -34,6 +34,8 @@ _SURE = 0.35  # score of the outer one
 
 _RIVALS = 0.2  # share of the other classes' scores that counts for the best one
 
+_TRUST = np.where(np.equal(CLASSES, "rug"), 0.75, 1)  # a fitted carpet round a bed often passes for a rug
+
 _IN_ROWS = np.isin(CLASSES, ("chair", "plant", "picture"))  # one of these often stands within another's box
 _IS_FURNITURE = np.isin(CLASSES, [kind for kind in CLASS_OF.values() if kind not in ACCESSORIES])
 _MOSTLY_INSIDE, _SAME_PIECE = 0.8, 0.55  # share of the smaller box; overlap
@@ -45,7 +47,7 @@ def believed_detections(cues: Cues) -> Array:
     """DETECTION records without what mirrors show, doubted where the room or a surer one speaks against them."""
     found = cues.detections.copy()
     found["score"] += np.minimum(_RIVALS * found["rivals"], found["score"] / 2)
-    found["score"] *= (cues.room_type_odds @ _SUITS)[found["kind"]]
+    found["score"] *= (cues.room_type_odds @ _SUITS * _TRUST)[found["kind"]]
     found = found[~_contained(found)]
     found["score"] *= np.where(_seen_before(found), _SECOND_SIGHT, 1)
     return found

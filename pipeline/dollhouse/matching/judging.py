@@ -10,13 +10,14 @@ from dollhouse.cues.cues import Cues
 from dollhouse.matching.buffer_features import Comparison, Feature
 from dollhouse.matching.candidates import Candidate
 from dollhouse.matching.finishing import publish, scene_of
-from dollhouse.matching.piece_scores import room_confidence, witnessed
+from dollhouse.matching.piece_scores import Witnessed, room_confidence, unlikely, witnessed
 from dollhouse.matching.ranker import Ranker
 from dollhouse.matching.table_features import TABLE_FEATURES
 from dollhouse.render.cpu import draw, score_pieces
 from dollhouse.render.evidence import resampled, weigh
 from dollhouse.render.planes import FINE_GRID
 from dollhouse.render.records import pack_views
+from dollhouse.scene.arrays import Array
 from dollhouse.scene.furnished import Match
 
 
@@ -43,14 +44,16 @@ class Judge:
         added = sum(weight * feature(comparison) for weight, feature in self._features)
         return Verdict(candidate, comparison, score + added)
 
-    def choose(self, candidates: Sequence[Candidate], renders: int = 0) -> Match:
-        """The best of the candidates, unless its room is better off empty."""
+    def choose(self, candidates: Sequence[Candidate], renders: int = 0, weed: bool = False) -> Match:
+        """The best of the candidates, unless its room is better off empty. `weed` drops its least likely pieces."""
         furnished = max(map(self, candidates), key=lambda verdict: verdict.score + verdict.candidate.prior)
         empty = self(Candidate.empty(furnished.candidate.viewpoint))
         gain = furnished.score - empty.score + max(furnished.candidate.prior - empty.candidate.viewpoint.prior, 0)
         best = furnished if gain > 0 else empty
-        seen = witnessed(best.comparison.buffers, self._cues)
-        scores = np.array([round(self._ranker.piece_score(features), 3) for features in seen.features])
+        seen, scores = self._scored(best)
+        if weed and (weeds := unlikely(best.comparison.buffers.scene.objects, seen, scores)).any():
+            best = self(best.candidate._replace(pieces=best.candidate.pieces[~weeds]))
+            seen, scores = self._scored(best)
         return Match(
             publish(best.comparison.buffers, self._cues, scores.tolist()),
             self._cues.room_type,
@@ -60,3 +63,7 @@ class Judge:
             renders,
             None if best is empty else self._catalog.rooms.origins[best.candidate.room],
         )
+
+    def _scored(self, verdict: Verdict) -> tuple[Witnessed, Array]:
+        seen = witnessed(verdict.comparison.buffers, self._cues)
+        return seen, np.array([round(self._ranker.piece_score(features), 3) for features in seen.features])

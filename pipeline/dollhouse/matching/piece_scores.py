@@ -1,5 +1,6 @@
 """How likely each piece of a finished room is to be real, and the room's confidence that follows from that."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,15 +9,19 @@ from scipy.special import logit
 from dollhouse.cues.cues import Cues
 from dollhouse.matching.believed import believed_detections
 from dollhouse.render.interface import Buffers
+from dollhouse.render.stretch import TOUCHING
 from dollhouse.scene.arrays import Array
-from dollhouse.scene.categories import ARE_KIN, Surface
+from dollhouse.scene.categories import ARE_KIN, SURFACE_OF, Surface
 from dollhouse.scene.detection import CLASS_OF, CLASSES, areas, boxes_around, overlaps
+from dollhouse.scene.furnished import Placement
 
 _CLAIMED = 0.25  # overlap from which a piece stands for a detection
 _SCORE_RANGE = (0.02, 0.98)
+_LEAST_SCORE = 0.22  # of a piece that is published
 _TYPICAL_AREA = 0.03  # share of the picture
 _LITTLE = 0.05  # root of a share of the picture: keeps the confidence meaningful in a room without furniture
 _MISSED = 0.5  # score from which a detection without a piece counts against the room
+_FITTED = ("counter", "cabinet")  # found by their pixels, so they lose little for lack of a detection
 _HAS_PIECES = np.isin(CLASSES, list(CLASS_OF.values()))
 
 
@@ -59,7 +64,7 @@ def witnessed(buffers: Buffers, cues: Cues) -> Witnessed:
             "depth_miss": miss[number],
         }
         if claim < 0:
-            features.append(own | {"undetected": 1.0})
+            features.append(own | {"fitted" if objects[number].category in _FITTED else "undetected": 1.0})
             continue
         detected = {"detection": logit(found["score"][claim].clip(*_SCORE_RANGE)), "overlap": overlap[number, claim]}
         features.append(own | detected | {"detected": 1.0, f"is_{kinds[number]}": 1.0})
@@ -68,6 +73,23 @@ def witnessed(buffers: Buffers, cues: Cues) -> Witnessed:
     unclaimed = unclaimed[_HAS_PIECES[unclaimed["kind"]] & (unclaimed["score"] > _MISSED)]
     bare_furniture = ((surfaces < Surface.CLUTTER) * cues.furniture).mean()
     return Witnessed(boxes, features, float(unclaimed["score"] @ _weights(unclaimed["box"]) + 2 * bare_furniture))
+
+
+def unlikely(objects: Sequence[Placement], seen: Witnessed, scores: Array) -> Array:
+    """The mask of the pieces that show and are most likely wrong, but for those on which a better one stands.
+
+    Storage stays: its units run into each other, so one with the wrong ends still stands where storage does.
+    """
+    is_storage = ARE_KIN[Surface.CABINET, [SURFACE_OF[item.category] for item in objects]] > 0
+    weeds = (scores < _LEAST_SCORE) & (areas(seen.boxes) > 0) & ~is_storage
+    kept = [item for item, gone in zip(objects, weeds, strict=True) if not gone]
+    return weeds & np.array([not any(_stands_on(other, item) for other in kept) for item in objects], bool)
+
+
+def _stands_on(item: Placement, host: Placement) -> bool:
+    x, y, z = np.subtract(item.center, host.center)
+    gap = z - (item.size[2] + host.size[2]) / 2
+    return bool(abs(x) <= host.reach[0] and abs(y) <= host.reach[1] and abs(gap) < TOUCHING)
 
 
 def room_confidence(seen: Witnessed, scores: Array) -> float:

@@ -89,6 +89,9 @@ FLAT = {"picture", "mirror", "rug", "curtain"}
 
 ROOM_TYPES = ("bedroom", "living_room", "dining_room", "office", "kitchen", "bathroom", "other")
 
+FITTED_ROOMS = ("kitchen", "bathroom")
+"""The types of room whose cupboards are fitted ones, which are not detected."""
+
 _KIN = (
     (Surface.BED, Surface.PILLOW),
     (Surface.SOFA, Surface.PILLOW),

@@ -7,6 +7,7 @@ import numpy as np
 
 from dollhouse.evaluation.truth import Truth
 from dollhouse.scene.arrays import Array
+from dollhouse.scene.categories import FITTED_ROOMS
 from dollhouse.scene.detection import CLASSES, areas, overlaps, shared_areas, unsuppressed
 from dollhouse.training.box_teachers import DETR_CLASSES, BoxTeachers, Guesses
 from dollhouse.training.boxes import Label, boxes_of
@@ -23,7 +24,6 @@ _PART = 0.85  # share of a box that lies inside a better one of its class
 _ONLY_IN: dict[str, tuple[str, ...]] = dict.fromkeys(("toilet", "bathtub", "vanity", "shower"), ("bathroom",))
 _ONLY_IN |= dict.fromkeys(("stove", "dishwasher", "microwave"), ("kitchen", "dining_room", "other"))
 _ONLY_IN |= dict.fromkeys(("bed", "nightstand", "crib"), ("bedroom", "living_room", "other"))
-_FITTED_ROOMS = ("kitchen", "bathroom")
 _FREE_STANDING = ("cabinet", "dresser", "wardrobe", "tv_stand")
 
 # Sets that have one word for several of our classes.
@@ -129,4 +129,4 @@ def _share_of(ids: Array, wanted: Collection[int], box: Array) -> float:
 
 def _outside_fitted_rooms(labels: list[Label], room_type: str) -> list[Label]:
     """A kitchen's or a bathroom's cupboards are fitted ones, which are not detected."""
-    return [label for label in labels if not (room_type in _FITTED_ROOMS and label.kind in _FREE_STANDING)]
+    return [label for label in labels if not (room_type in FITTED_ROOMS and label.kind in _FREE_STANDING)]

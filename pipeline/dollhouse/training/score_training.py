@@ -3,19 +3,24 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from dollhouse.cues.cues import Cues
+from dollhouse.evaluation.truth import UNLABELLED
 from dollhouse.matching.judging import Judge
-from dollhouse.matching.piece_scores import witnessed
+from dollhouse.matching.piece_scores import Witnessed, witnessed
 from dollhouse.matching.settings import MatchSettings
 from dollhouse.pipeline import Models, finalists_for
+from dollhouse.render.interface import Buffers
+from dollhouse.scene.arrays import Array
+from dollhouse.scene.categories import ARE_KIN, Surface
 from dollhouse.scene.detection import CLASS_OF, areas, overlaps
 from dollhouse.training.boxes import Label, boxes_of
 
-_RIGHT = 0.5  # overlap of a piece's box with a true one of its class
+_RIGHT = 0.5  # overlap of a piece's box with a true one of its class, or share of its pixels
 _SMALLEST = 0.003  # share of the picture: sets leave many smaller pieces out
 _CLASS_SCALE = 0.3  # a class's own term is shrunk as if it were this small, since each has few examples
 _ONE_WORD = {"desk": "table", "nightstand": "table"}
@@ -28,11 +33,17 @@ class Verdict(NamedTuple):
     right: bool
 
 
-def verdicts(cues: Cues, labels: Sequence[Label], known: Collection[str], models: Models) -> list[Verdict]:
-    """For the pieces that show, of the `known` classes. Tables, desks and nightstands count as one."""
+def verdicts(
+    cues: Cues, labels: Sequence[Label], known: Collection[str], models: Models, surfaces: Array | None = None
+) -> list[Verdict]:
+    """For the pieces that show, of the `known` classes. Tables, desks and nightstands count as one.
+
+    With the photo's true `surfaces`, fitted pieces are judged too: they have no ends, so by their pixels.
+    """
     judge = Judge(cues, models.catalog, models.ranker, {})
     buffers = judge(finalists_for(cues, models, MatchSettings(), judge)[0][0]).comparison.buffers
-    seen, found = witnessed(buffers, cues), []
+    seen = witnessed(buffers, cues)
+    found = [] if surfaces is None else _fitted_verdicts(buffers, seen, surfaces)
     origin, size = np.tile(cues.content_origin, 2), np.tile(cues.content_size, 2)
     overlap = overlaps((seen.boxes * size + origin) / (cues.photo_size * 2), boxes_of(labels))
     words = np.array([_ONE_WORD.get(label.kind, label.kind) for label in labels], str)
@@ -46,8 +57,17 @@ def verdicts(cues: Cues, labels: Sequence[Label], known: Collection[str], models
     return found
 
 
+def _fitted_verdicts(buffers: Buffers, seen: Witnessed, surfaces: Array) -> list[Verdict]:
+    true = cv2.resize(surfaces, buffers.size, interpolation=cv2.INTER_NEAREST_EXACT)
+    known, found = true != UNLABELLED, []
+    for number, features in enumerate(seen.features):
+        if "fitted" in features and len(shown := true[known & (buffers.pieces == number)]):
+            found.append(Verdict(features, bool(ARE_KIN[Surface.CABINET, shown].mean() >= _RIGHT)))
+    return found
+
+
 def fit_scores(found: Sequence[Verdict], previous: dict[str, float]) -> tuple[dict[str, float], dict[str, float]]:
-    """New weights, and how well they fit. Hidden pieces cannot be judged, and keep their weight."""
+    """New weights, and how well they fit. What was not judged, such as being hidden, keeps its weight."""
     right = np.array([verdict.right for verdict in found])
     if right.all() or not right.any():
         return previous, {}
@@ -59,4 +79,4 @@ def fit_scores(found: Sequence[Verdict], previous: dict[str, float]) -> tuple[di
     chances = model.predict_proba(table * scales)[:, 1]
     weights = dict(zip(names, (model.coef_[0] * scales).round(4).tolist(), strict=True))
     figures = {"pieces": len(found), "pieces_right": right.mean(), "brier_score": np.mean((chances - right) ** 2)}
-    return {"hidden": previous.get("hidden", 0.0)} | weights, {name: round(float(x), 3) for name, x in figures.items()}
+    return previous | weights, {name: round(float(x), 3) for name, x in figures.items()}

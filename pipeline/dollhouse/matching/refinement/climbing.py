@@ -64,9 +64,9 @@ def _effort(draft: Record) -> float:
 
 
 @shared_kernel
-def improve_pieces(fit: Fit, draft: Record, steps: int, stride: float) -> None:
-    """Climb each piece in turn, and drop those that are not worth their place."""
-    for i in range(draft.count - 1, -1, -1):
+def improve_pieces(fit: Fit, draft: Record, first: int, steps: int, stride: float) -> None:
+    """Climb each piece in turn, from the last back to `first`, and drop those that are not worth their place."""
+    for i in range(draft.count - 1, first - 1, -1):
         lay_base(fit, draft, i)
         copy_slot(draft, i, TRIAL)
         copy_slot(draft, i, BEST)

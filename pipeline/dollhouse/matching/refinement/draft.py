@@ -42,15 +42,18 @@ class Weights(NamedTuple):
     overlap: float = 1.0  # per unit of overlap with the detection's box
     facing: float = 0.12  # per unit of cosine with the detected facing
     distance: float = 0.4  # for standing far from the depth at which the detection shows
+    makeshift: float = 0.18  # for a lamp or plant on a wall, which fits any box but is seldom what is there
     least_area: float = 0.015
     most_area: float = 0.12  # a larger piece has pixels enough to speak for it
     accessory_area: float = 0.15  # added for a lamp, plant or the like, of which the maps know little
-    accessory_doubt: float = 0.35
-    off_wall: float = 0.02  # for a piece of a kind that always stands at a wall
-    askew: float = 0.015  # for a piece of a kind that always stands square
+    accessory_doubt: float = 0.35  # in place of `doubt`
+    off_wall: float = 0.04  # for a piece of a kind that always stands at a wall
+    askew: float = 0.03  # for a piece of a kind that always stands square
+    built_in: float = 3.0  # factor on those two for a plumbed or fitted piece
     facing_wall: float = 0.03  # for a front that nobody could reach
     second: float = 0.02  # for a second bed or tub: two can nearly always cover one's pixels a little better
     strain: float = 0.002  # for a side that is stretched to its limit
+    unfitted: float = 0.25  # how detectable a counter or cupboard is outside kitchens and bathrooms
     kinship: float = 0.008  # for a piece in its usual place beside a visible one
     twin: float = 0.002  # for being of one set with another piece
     piece: float = 0.003  # for any piece that is not detected
@@ -66,6 +69,7 @@ class Fit(NamedTuple):
     targets: Array
     options: Array  # see `Options.table`
     rarities: Array  # (assets,) the logarithm of how rare its kind is in this photo's type of room
+    unfitted_odds: float  # that the room is neither a kitchen nor a bathroom
     evidence: Array
     base: Array
     layer: Array

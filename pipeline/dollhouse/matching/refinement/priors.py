@@ -5,7 +5,7 @@ import math
 from dollhouse.catalog.cooccurrence import kinship, wall_behind
 from dollhouse.jit import inner_kernel, shared_kernel
 from dollhouse.matching.refinement.draft import NOBODY, Fit, shown_area
-from dollhouse.matching.refinement.tables import ON_FLOOR
+from dollhouse.matching.refinement.tables import ON_FLOOR, ON_WALL
 from dollhouse.render.boxes import half_size
 from dollhouse.render.pixels import Record
 from dollhouse.scene.arrays import Array
@@ -35,14 +35,15 @@ def support(fit: Fit, draft: Record, slot: int) -> float:
     weights, piece = fit.weights, draft.pieces[slot]
     traits, rarity = fit.tables.traits[piece.asset], weights.rarity * fit.rarities[piece.asset]
     if draft.claims[slot] == NOBODY:
-        shown = shown_area(draft, slot)
-        overlooked = weights.presence * weights.doubt * traits.detectable * (shown + min(4 * shown, weights.least_area))
-        return -overlooked - weights.piece - rarity * (1 + traits.detectable * shown / weights.least_area)
+        shown, detectable = shown_area(draft, slot), max(traits.detectable, weights.unfitted * fit.unfitted_odds)
+        overlooked = weights.presence * weights.doubt * detectable * (shown + min(4 * shown, weights.least_area))
+        return -overlooked - weights.piece - rarity * (1 + detectable * shown / weights.least_area)
     target = fit.targets[draft.claims[slot]]
     box, agreement = target.box, overlap(draft.boxes[slot], target.box)
     doubt = weights.accessory_doubt if target.is_accessory else weights.doubt
     worth = weights.presence * (target.score * min(agreement / _EXPLAINS, 1) - doubt)
     worth += weights.overlap * (agreement - _USUAL_OVERLAP)
+    worth -= weights.makeshift * (traits.is_round and traits.mount == ON_WALL)
     if not target.is_accessory:
         worth -= weights.distance * (_distance_miss(fit, piece, draft.stage, target.depth) - _USUAL_MISS)
     if traits.has_front:
@@ -81,10 +82,11 @@ def plausibility(fit: Fit, draft: Record, slot: int, without: int) -> float:
     traits, halves = tables.traits[piece.asset], tables.proxies.halves
     hx, hy, _ = half_size(halves, piece)
     skew = (2 * piece.cos * piece.sin) ** 2
-    oddness = weights.askew * traits.square**2 * skew / (skew + 0.03)
+    strictness = weights.built_in if traits.built_in else 1.0
+    oddness = strictness * weights.askew * traits.square**2 * skew / (skew + 0.03)
     if traits.mount == ON_FLOOR and not traits.flat:
         wall, gap = wall_behind(halves, piece, draft.stage.bounds)
-        apart = _UNSEEN_WALL if draft.open[wall] else gap**2 / (gap**2 + _WALL_GAP**2)
+        apart = _UNSEEN_WALL if draft.open[wall] else strictness * gap**2 / (gap**2 + _WALL_GAP**2)
         oddness += weights.off_wall * traits.at_wall**2 * apart
         oddness += (
             weights.facing_wall * traits.has_front * max(1 - _room_ahead(piece, hy, draft.stage) / _ELBOW_ROOM, 0)

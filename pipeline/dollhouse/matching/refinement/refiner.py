@@ -23,6 +23,7 @@ from dollhouse.render.records import pack_views
 from dollhouse.render.triangles import new_scratch
 from dollhouse.scene.arrays import Array, size_of, vector
 from dollhouse.scene.box import FACES, FLOOR
+from dollhouse.scene.categories import FITTED_ROOMS, ROOM_TYPES
 from dollhouse.scene.detection import ACCESSORIES, CLASS_OF, CLASSES
 
 _OPEN_BY = 3.0  # metres by which unseen walls are moved out, so that they constrain nothing
@@ -30,7 +31,7 @@ _COUNTS = (0.005, 0.3)  # per room: of the rarest kind of piece, and of one that
 _STIFFNESS = {False: 5.0, True: 200.0}  # against resizing the room, by whether its depth was measured
 _SLACK = 0.35  # share of a cell's best possible earnings that no real piece is expected to reach
 _LIKELY = 0.4  # probability of furniture from which a cell deserves a piece
-_ACCESSORY_EFFORT = 3  # they get one sweep only, and are cheap to draw
+_ACCESSORY_EFFORT = 3  # they get few sweeps, and are cheap to draw
 _COARSE_STRIDE, _FINE_STRIDE = 0.5, 0.25  # metres
 
 
@@ -57,7 +58,7 @@ class Refiner:
             field = _leaders(field, count)
             for each in field:
                 if sweep:
-                    improve_pieces(fit, each.draft, steps, _COARSE_STRIDE)
+                    improve_pieces(fit, each.draft, 0, steps, _COARSE_STRIDE)
                 self._furnish(fit, each, steps)
                 explain_pixels(fit, each.draft, attainable.copy(), surfaces, steps // 16, steps)
                 each.objective = improve_room(fit, each.drafts, steps // 2)
@@ -74,10 +75,12 @@ class Refiner:
     def _finished(self, fit: Fit, contender: _Contender, steps: int) -> Candidate:
         contender.regrid(planes.FINE_GRID)
         draft, offered = contender.draft, contender.start.pieces
-        improve_pieces(fit, draft, steps // 2, _FINE_STRIDE)
+        improve_pieces(fit, draft, 0, steps // 2, _FINE_STRIDE)
+        furniture = int(draft["count"])
         lay_base(fit, draft, NOBODY)
         on_proxies, kinds = fit._replace(meshes=False), self._kinds[offered["asset"]]
-        explain_targets(on_proxies, draft, True, offered, kinds, int(_ACCESSORY_EFFORT * steps))
+        explain_targets(on_proxies, draft, True, offered, kinds, _ACCESSORY_EFFORT * steps)
+        improve_pieces(fit, draft, furniture, steps // 2, _FINE_STRIDE)
         return contender.candidate(objective(fit, draft) - lay_base(fit, draft, NOBODY))
 
     def _fit(self, cues: Cues, evidence: Array) -> Fit:
@@ -88,6 +91,7 @@ class Refiner:
             targets_of(cues, believed_detections(cues), self._options),
             self._options.table(counts),
             -np.log(counts.clip(*_COUNTS) / _COUNTS[1]),
+            float(cues.room_type_odds[~np.isin(ROOM_TYPES, FITTED_ROOMS)].sum()),
             evidence,
             base=_layer_for(evidence),
             layer=_layer_for(evidence),

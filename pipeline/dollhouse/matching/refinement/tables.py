@@ -26,6 +26,7 @@ TRAITS = np.dtype(
         ("is_round", "?"),  # its width and depth stretch together
         ("comes_in_sets", "?"),
         ("comes_alone", "?"),
+        ("built_in", "?"),  # it is plumbed or fitted, so nobody has pushed it about
         ("at_wall", "f4"),
         ("square", "f4"),
         ("log_stretch", "f4"),  # the limit
@@ -36,6 +37,7 @@ TRAITS = np.dtype(
 
 _SETS = {"chair", "armchair", "stool", "nightstand", "side_table", "lamp"}
 _ALONE = {"bed", "toilet", "bathtub", "shower", "stove", "refrigerator", "dishwasher", "fireplace"}
+_BUILT_IN = {"toilet", "bathtub", "shower", "vanity", "stove", "refrigerator", "dishwasher", "fireplace", "counter"}
 _ROUND = {"lamp", "plant", "stool"}
 _LOWEST = {"curtain": 0.0, "mirror": 0.0, "picture": 0.1, "plant": 0.4, "tv": 0.5}
 _LOWEST_ON_WALL, _LOWEST_FROM_CEILING = 0.9, 1.4
@@ -81,6 +83,7 @@ def _traits(asset: Asset, at_wall: float, square: float) -> tuple[float, ...]:
         category in _ROUND,
         category in _SETS,
         category in _ALONE,
+        category in _BUILT_IN,
         0.0 if kind in ACCESSORIES and category != "sink" else at_wall,
         1.0 if category in FLAT else square,
         np.log(asset.stretch),

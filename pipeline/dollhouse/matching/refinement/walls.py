@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from dollhouse.catalog.cooccurrence import wall_behind
 from dollhouse.jit import inner_kernel, shared_kernel
 from dollhouse.matching.refinement.chance import below, chance, jitter
 from dollhouse.matching.refinement.draft import NOBODY, Fit
@@ -19,6 +20,8 @@ from dollhouse.scene.layout import CEILING_HEIGHTS
 from dollhouse.viewpoint.scale import CAMERA_HEIGHTS
 
 _CARRIED = 0.25  # metres from a wall within which a piece may move with it
+_AIMED = 0.4  # share of the changes to walls that close the gap behind a piece
+_SMALL_GAP = 0.05  # metres
 _NEAREST = 0.25  # metres from the camera to any face
 
 
@@ -44,6 +47,16 @@ def _shift_face(halves: Array, draft: Record, face: int, carry: bool) -> None:
         if abs(bounds[face] - (piece.y if axis else piece.x)) - extent < _CARRIED:
             piece.x, piece.y = piece.x + shift * (1 - axis), piece.y + shift * axis
     bounds[face] += shift
+
+
+@inner_kernel
+def _close_gap(tables: AssetTables, draft: Record, piece: Record) -> bool:
+    """Bring a wall up to the back of a piece that should stand at one; say whether there was a gap to close."""
+    wall, gap = wall_behind(tables.proxies.halves, piece, draft.stage.bounds)
+    if draft.open[wall] or gap < _SMALL_GAP or chance() > tables.traits[piece.asset].at_wall:
+        return False
+    draft.stage.bounds[wall] += -gap if wall % 2 else gap
+    return True
 
 
 @inner_kernel
@@ -88,6 +101,9 @@ def improve_room(fit: Fit, drafts: Array, steps: int) -> float:
         trial, face = drafts[1], below(CEILING + 1)
         if face == FLOOR:
             _raise_camera(fit.tables, trial, chance() < 0.6)
+        elif trial.count and chance() < _AIMED:
+            if not _close_gap(fit.tables, trial, trial.pieces[below(trial.count)]):
+                continue
         elif trial.open[face]:
             continue
         else:
