@@ -17,8 +17,10 @@ from dollhouse.cues.detections import DETECTION
 from dollhouse.matching.believed import believed_detections
 from dollhouse.matching.candidates import Candidate
 from dollhouse.matching.judging import Judge
+from dollhouse.matching.piece_scores import Witnessed, unlikely
 from dollhouse.matching.settings import MatchSettings
 from dollhouse.pipeline import finalists_for, match_photo
+from dollhouse.scene.camera import turn_about_z
 from dollhouse.scene.categories import ROOM_TYPES
 from dollhouse.scene.detection import CLASSES
 from dollhouse.store.results import match_fields, scene_from
@@ -119,6 +121,33 @@ def test_confidence_and_scores_fall_when_the_pieces_are_wrong_within_the_right_o
     assert wrong.confidence < 0.3
     assert max(item.score for item in wrong.scene.objects) < 0.5
     assert judge.choose([Candidate.empty(right.viewpoint)]).confidence < 0.2
+
+
+def test_an_unlikely_piece_is_dropped_unless_it_is_storage_or_carries_a_better_one(furnished, catalog):
+    room = furnished(("dining-table-13", 2, 3, 0), ("dining-chair-03", 1, 4, 0), ("wardrobe-08", 3, 4.6, 0))
+    lamp = next(asset for asset in catalog.assets if asset.kind == "table-lamp")
+    objects = [*room.objects, lamp.place("lamp", (2.3, 3, room.objects[0].size[2] + lamp.mesh.size[2] / 2), 0)]
+    seen = Witnessed(np.tile((0, 0, 0.2, 0.2), (4, 1)), [], 0)
+    assert unlikely(objects, seen, np.array([0.1, 0.1, 0.1, 0.9])).tolist() == [False, True, False, False]
+    assert unlikely(objects, seen, np.array([0.1, 0.5, 0.1, 0.1])).tolist() == [True, False, False, True]
+
+
+def test_most_fixtures_of_real_kitchens_and_bathrooms_stand_square_at_a_wall(data, models):
+    gaps = []
+    for photo in sorted((data / "unlabelled").iterdir())[::20]:
+        scene = match_photo(photo, models, ANY_PICTURE).scene
+        for item in (item for item in scene.objects if item.category in ("toilet", "vanity", "stove", "refrigerator")):
+            back = turn_about_z(item.yaw)[:, 1]
+            axis = np.abs(back).argmax()
+            wall = (scene.layout.max if back[axis] > 0 else scene.layout.min)[axis]
+            gaps.append(abs(wall - item.center[axis]) - item.reach[axis] if abs(back[axis]) > 0.99 else np.inf)
+    assert len(gaps) > 30
+    assert np.mean(np.less(gaps, 0.2)) > 0.7
+
+
+def test_a_real_still_life_is_a_close_up(data, matcher):
+    with pytest.raises(dollhouse.NoRoomError, match="close-up"):
+        matcher.match(data / "interiors/train/photos/29870857.webp")
 
 
 def test_rugs_pictures_and_curtains_take_up_no_room(furnished):

@@ -11,7 +11,7 @@ from dollhouse.cues.cues import Cues
 from dollhouse.cues.weights import read_weights
 from dollhouse.errors import DollhouseError, NoRoomError
 from dollhouse.scene.arrays import Array
-from dollhouse.viewpoint.gate_features import geometric_features
+from dollhouse.viewpoint.gate_features import geometric_features, is_still_life
 
 GATE_FILE = "gate.safetensors"
 
@@ -74,6 +74,8 @@ class Gate:
             kind = max(REASONS, key=lambda other: odds[KINDS.index(other)])
         elif strangeness(cues.embedding, self.rooms, self.outdoors) > self.limit:
             kind = "outdoors"
+        elif is_still_life(cues):
+            kind = "close-up"
         if kind != "blank" and cues.content_size.max() > _LONGEST * cues.content_size.min():
             kind = "panorama"
         if kind != "room":

@@ -4,13 +4,19 @@ import numpy as np
 
 from dollhouse.cues.cues import Cues
 from dollhouse.scene.arrays import Array
-from dollhouse.scene.categories import SHELL
+from dollhouse.scene.categories import SHELL, Surface
 from dollhouse.scene.detection import ACCESSORIES, CLASSES, areas
 
 _JOINED = 0.02  # spans between the ends of two segments of one curve
 _BENT = (0.02, 0.3)  # sines of the angle between them
 _SEAM_BINS = 100
 _WIDESCREEN = 0.55  # log of the ratio of the sides, a little under 16 : 9
+
+_IN_STILL_LIFES: tuple[str, ...] = ("lamp", "plant", "picture", "mirror", "curtain", "rug", "table", "shelf")
+_IN_STILL_LIFES += ("door", "window", "passage")
+_NEAR, _LONG_LENS = 2.2, 1.12  # metres that the picture spans at its median depth; focal length in spans
+_LITTLE_FLOOR, _LITTLE_FURNITURE = 0.04, 0.3  # shares of the picture
+_SURE = 0.45  # score of a detection
 
 
 def geometric_features(cues: Cues) -> Array:
@@ -24,6 +30,21 @@ def geometric_features(cues: Cues) -> Array:
     lens = [max(np.log(width / height) - _WIDESCREEN, 0), cues.log_focal, cues.normal_error.mean()]
     seams = [_straight_seam(cues.lines), _break(cues.elevation), _break(np.log(cues.depth))]
     return np.r_[lines, extent, shell, lens, seams, _contents(cues.detections)]
+
+
+def is_still_life(cues: Cues) -> bool:
+    """Whether the photo is zoomed in on small things, with hardly any floor, ceiling or furniture.
+
+    The classifier passes these, since its close-ups are all cut from photos of rooms, and so are blurred.
+    """
+    large = ~np.isin(CLASSES, _IN_STILL_LIFES)[cues.detections["kind"]]
+    return bool(
+        np.median(cues.depth) < _NEAR
+        and np.exp(cues.log_focal) > _LONG_LENS
+        and cues.classes[[Surface.FLOOR, Surface.CEILING]].sum(axis=0).mean() < _LITTLE_FLOOR
+        and cues.furniture.mean() < _LITTLE_FURNITURE
+        and cues.detections["score"][large].max(initial=0) < _SURE
+    )
 
 
 def _contents(detections: Array) -> list[float]:
