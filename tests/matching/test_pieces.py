@@ -88,14 +88,18 @@ def test_a_picture_gets_a_piece_only_if_it_is_detected(furnished, perfect_cues, 
     assert (min(u / z), min(v / z), max(u / z), max(v / z)) == pytest.approx(box, abs=0.015)
 
 
-def test_a_lamps_shade_above_a_table_is_no_pendant(furnished, perfect_cues, models):
+def test_a_lamp_of_which_only_the_shade_is_detected_is_no_pendant(furnished, perfect_cues, models):
     room = furnished(("dining-table-13", 2.1, 3, 0))
-    u, v, z = room.camera.projection(1, 1) @ (np.array([(1.95, 3, 1.35), (2.25, 3, 0.95)]) - room.camera.position).T
-    cues, box = perfect_cues(room), np.c_[u / z, v / z].ravel()
-    cues = cues.with_detections(np.r_[cues.detections, detections(("lamp", 0.8, box))])
-    table, lamp = (item for item in match_photo(cues, models, ANY_PICTURE).scene.objects if item.visible)
-    assert lamp.category == "lamp"
-    assert lamp.center[2] - lamp.size[2] / 2 < table.size[2] + 0.01
+    asset = next(asset for asset in models.catalog.assets if asset.kind == "table-lamp")
+    top = room.objects[0].size[2]
+    lamp = asset.place("lamp", (2.1, 3, top + asset.mesh.size[2] / 2), 0)
+    cues = perfect_cues(replace(room, objects=(*room.objects, lamp)))
+    found = cues.detections.copy()
+    (box,) = found["box"][is_lamp := found["kind"] == CLASSES.index("lamp")]
+    found["box"][is_lamp, 3] = 0.3 * box[1] + 0.7 * box[3]
+    objects = match_photo(cues.with_detections(found), models, ANY_PICTURE).scene.objects
+    (fitted,) = (item for item in objects if item.category == "lamp")
+    assert fitted.center[2] - fitted.size[2] / 2 < top + 0.1
 
 
 def test_what_a_mirror_shows_is_no_piece_but_what_stands_before_it_is():

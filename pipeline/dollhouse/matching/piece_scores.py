@@ -64,7 +64,7 @@ def witnessed(buffers: Buffers, cues: Cues) -> Witnessed:
             "depth_miss": miss[number],
         }
         if claim < 0:
-            features.append(own | {"fitted" if objects[number].category in _FITTED else "undetected": 1.0})
+            features.append(own | {"fitted": 1.0} if objects[number].category in _FITTED else {"undetected": 1.0})
             continue
         detected = {"detection": logit(found["score"][claim].clip(*_SCORE_RANGE)), "overlap": overlap[number, claim]}
         features.append(own | detected | {"detected": 1.0, f"is_{kinds[number]}": 1.0})

@@ -30,7 +30,7 @@ _SPANS = {"room": (1.7, np.inf), "close-up": (0.0, 1.7)}  # metres that the pict
 _TRIES = 4
 _PER_PROTOTYPE, _PASSED = 12, 0.998  # examples for each prototype, and the share of rooms under the limit
 _GEOMETRY_WEIGHT = 10  # a geometric feature's spread, against about 2 in the embedding, so that it is penalised less
-_SOFTNESS = 0.01  # the inverse of the regularisation: strong, since users' pictures are unlike these
+_REGULARISATION = 100  # strong, since users' pictures are unlike these
 
 
 def random_photos(paths: Sequence[Path], rng: np.random.Generator) -> Photos:
@@ -62,7 +62,7 @@ def fit_gate(examples: Array, kinds: Array, width: int) -> tuple[Gate, dict[str,
 
     The first `width` numbers of an example are the embedding.
     """
-    model = LogisticRegression(C=_SOFTNESS, max_iter=3000)
+    model = LogisticRegression(alpha=_REGULARISATION, max_iter=3000)
     scale = np.r_[np.ones(width), _GEOMETRY_WEIGHT / examples[:, width:].std(axis=0).clip(1e-3)]
     centred = (examples - examples.mean(axis=0)) * scale
     right = (cross_val_predict(model, centred, kinds, cv=3) == 0) == (kinds == 0)

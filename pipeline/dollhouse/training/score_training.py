@@ -75,7 +75,7 @@ def fit_scores(found: Sequence[Verdict], previous: dict[str, float]) -> tuple[di
     table = vectorizer.fit_transform([verdict.features for verdict in found])
     names = vectorizer.get_feature_names_out().tolist()
     scales = np.array([_CLASS_SCALE if name.startswith("is_") else 1 for name in names])
-    model = LogisticRegression(fit_intercept=False, C=3, max_iter=1000).fit(table * scales, right)
+    model = LogisticRegression(fit_intercept=False, alpha=1 / 3, max_iter=1000).fit(table * scales, right)
     chances = model.predict_proba(table * scales)[:, 1]
     weights = dict(zip(names, (model.coef_[0] * scales).round(4).tolist(), strict=True))
     figures = {"pieces": len(found), "pieces_right": right.mean(), "brier_score": np.mean((chances - right) ** 2)}
