@@ -149,6 +149,13 @@ def test_most_fixtures_of_real_kitchens_and_bathrooms_stand_square_at_a_wall(dat
     assert np.mean(np.less(gaps, 0.2)) > 0.7
 
 
+def test_real_kitchens_seldom_get_two_stoves(data, models):
+    rooms = [match_photo(photo, models, ANY_PICTURE) for photo in sorted(data.glob("unlabelled/*kitchen*"))[::10]]
+    stoves = Counter(sum(item.category == "stove" for item in room.scene.objects) for room in rooms)
+    assert stoves[1] > 0.65 * len(rooms)
+    assert len(rooms) - stoves[0] - stoves[1] <= 1
+
+
 def test_a_real_still_life_is_a_close_up(data, matcher):
     with pytest.raises(dollhouse.NoRoomError, match="close-up"):
         matcher.match(data / "interiors/train/photos/29870857.webp")

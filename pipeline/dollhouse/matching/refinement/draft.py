@@ -51,7 +51,8 @@ class Weights(NamedTuple):
     askew: float = 0.03  # for a piece of a kind that always stands square
     built_in: float = 3.0  # factor on those two for a plumbed or fitted piece
     facing_wall: float = 0.03  # for a front that nobody could reach
-    second: float = 0.02  # for a second bed or tub: two can nearly always cover one's pixels a little better
+    second: float = 0.02  # for a second bed: two can nearly always cover one's pixels a little better
+    second_fixture: float = 0.18  # for a second stove, toilet or tub
     strain: float = 0.002  # for a side that is stretched to its limit
     unfitted: float = 0.25  # how detectable a counter or cupboard is outside kitchens and bathrooms
     kinship: float = 0.008  # for a piece in its usual place beside a visible one

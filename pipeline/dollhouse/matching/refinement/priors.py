@@ -97,7 +97,7 @@ def plausibility(fit: Fit, draft: Record, slot: int, without: int) -> float:
         if i == without or traits.flat:
             continue
         alike = tables.categories[other.asset] == tables.categories[piece.asset]
-        oddness += weights.second * (alike and traits.comes_alone)
+        oddness += (weights.second_fixture if traits.built_in else weights.second) * (alike and traits.comes_alone)
         has_twin |= traits.comes_in_sets and _are_twins(piece, other)
         if traits.mount == ON_FLOOR and shown_area(draft, i) > 0:
             company = max(company, kinship(tables.relations, tables.categories, halves, other, piece))
