@@ -12,6 +12,7 @@ import dollhouse
 from dask_jobqueue import SLURMCluster
 from distributed import Security
 
+_PRELOAD = "dollhouse.dataflow.tls"
 _SPARE_MINUTES = 3  # between a worker's retirement and the end of its job
 
 
@@ -38,11 +39,11 @@ def main() -> None:
         processes=arguments.cores,
         memory=f"{2 * arguments.cores}GB",
         walltime=str(arguments.minutes),
-        worker_extra_args=[*lifetime, "--no-dashboard"],
+        worker_extra_args=[*lifetime, "--no-dashboard", f"--preload={_PRELOAD}", f"--preload-nanny={_PRELOAD}"],
         interface=arguments.interface,
         protocol="tls://",
         security=Security(),
-        scheduler_options={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+        scheduler_options={"dashboard": False, "dashboard_address": "127.0.0.1:0", "preload": [_PRELOAD]},
     ) as cluster:
         cluster.adapt(minimum_jobs=1, maximum_jobs=arguments.jobs)  # replaces workers as they retire
         print(dollhouse.match(arguments.photos, arguments.run, scheduler=cluster.scheduler_address))

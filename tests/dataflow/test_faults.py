@@ -21,6 +21,7 @@ from PIL import Image
 DEPLOY = Path(__file__).parents[2] / "deploy"
 BIN = Path(sys.executable).parent
 
+LOCAL = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
 POISON = """
 import os, time
 from PIL import JpegImagePlugin
@@ -60,10 +61,14 @@ def wait_until(condition, seconds=120):
         time.sleep(0.05)
 
 
+def listens(process, port):
+    return any(link.laddr.port == port for link in psutil.Process(process.pid).net_connections())
+
+
 def wait_for_progress(run, client):
     before = len(list(run.glob("done/*")))
     wait_until(lambda: client.poll() is not None or len(list(run.glob("done/*"))) > before)
-    assert client.poll() is None, client.communicate()
+    assert client.poll() is None, client.communicate()[1]
 
 
 def free_port():
@@ -78,8 +83,8 @@ def start():
     with ExitStack() as stack:
 
         def spawn(*line, env=None):
-            quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "start_new_session": True}
-            process = stack.enter_context(subprocess.Popen(list(map(str, line)), env=os.environ | (env or {}), **quiet))
+            process = subprocess.Popen(list(map(str, line)), env=os.environ | (env or {}), start_new_session=True)
+            stack.enter_context(process)
             stack.callback(lambda: process.poll() is None and os.killpg(process.pid, signal.SIGKILL))
             return process
 
@@ -140,20 +145,33 @@ def test_a_full_disk_stops_the_run_and_loses_nothing(command, samples, tmp_path)
     assert "2 ok" in command(*line).stdout
 
 
-def test_a_tls_cluster_whose_workers_lack_the_weights_and_whose_scheduler_dies(
-    command, start, photos, undisturbed, tmp_path
-):
+@pytest.fixture
+def tls(tmp_path):
     subprocess.run([DEPLOY / "certificates.sh", tmp_path / "tls"], check=True, capture_output=True)
     lines = (DEPLOY / "tls.env").read_text().replace("=/tls", f"={tmp_path}/tls").splitlines()
-    tls = dict(line.split("=") for line in lines if not line.startswith("#"))
+    return dict(line.split("=") for line in lines if not line.startswith("#"))
+
+
+def test_no_worker_is_dropped_as_it_joins_over_tls(start, tls, capfd):
+    scheduler = start(BIN / "dask", "scheduler", "--port", port := free_port(), *LOCAL, env=tls)
+    wait_until(lambda: listens(scheduler, port))
+    start(BIN / "dask", "worker", f"tls://127.0.0.1:{port}", "--nthreads", 1, "--nworkers", 8, *LOCAL, env=tls)
+    log = []
+    wait_until(lambda: log.append(capfd.readouterr().err) or "".join(log).count("Registered to") == 8)
+    time.sleep(1)
+    assert "Remove worker" not in "".join(log) + capfd.readouterr().err
+
+
+def test_a_tls_cluster_whose_workers_lack_the_weights_and_whose_scheduler_dies(
+    command, start, tls, photos, undisturbed, tmp_path
+):
     bare = tls | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "none"), "XDG_CACHE_HOME": str(tmp_path / "cache")}
-    local = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
 
     def cluster():
         address = f"tls://127.0.0.1:{(port := free_port())}"
-        scheduler = start(BIN / "dask", "scheduler", "--port", port, *local, env=tls)
-        wait_until(lambda: any(link.laddr.port == port for link in psutil.Process(scheduler.pid).net_connections()))
-        start(BIN / "dask", "worker", address, "--nthreads", 1, "--nworkers", 2, *local, env=bare)
+        scheduler = start(BIN / "dask", "scheduler", "--port", port, *LOCAL, env=tls)
+        wait_until(lambda: listens(scheduler, port))
+        start(BIN / "dask", "worker", address, "--nthreads", 1, "--nworkers", 2, *LOCAL, env=bare)
         return scheduler, ("match", photos, "--out", tmp_path / "run", "--scheduler", address)
 
     scheduler, line = cluster()

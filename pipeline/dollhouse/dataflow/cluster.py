@@ -12,6 +12,7 @@ from pathlib import Path
 import dask
 from distributed import Client, LocalCluster, WorkerPlugin
 
+from dollhouse.dataflow.tls import isolate_connections
 from dollhouse.errors import DollhouseError
 from dollhouse.io.files import cache_folder, replacing
 
@@ -63,6 +64,7 @@ def _main_module_hidden() -> Iterator[None]:
 @contextmanager
 def remote_client(address: str) -> Iterator[Client]:
     """Join a scheduler. For `tls://`, the certificates come from Dask's own configuration."""
+    isolate_connections()
     try:
         client = Client(address, timeout=15, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
