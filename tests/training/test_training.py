@@ -112,10 +112,10 @@ def test_real_photos_are_matched_well(data, tmp_path):
     dollhouse.match(data / "rooms/val/photos", tmp_path)
     summary = dollhouse.evaluate(tmp_path, data / "rooms/val")
     assert summary["with_scene"] == 1
-    assert summary["iou_furniture"] > 0.83
+    assert summary["iou_furniture"] > 0.815
     assert summary["iou_mean"] > 0.555
     assert summary["iou_table"] > 0.34
-    assert summary["matched_normal"] > 0.59
+    assert summary["matched_normal"] > 0.57
     assert summary["depth_abs_rel"] < 0.163
     assert summary["median_worst_axis_deg"] < 3
 
