@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 
 import dollhouse
@@ -159,6 +160,15 @@ def test_real_kitchens_seldom_get_two_stoves(data, models):
 def test_a_real_still_life_is_a_close_up(data, matcher):
     with pytest.raises(dollhouse.NoRoomError, match="close-up"):
         matcher.match(data / "interiors/train/photos/29870857.webp")
+
+
+def test_real_house_fronts_and_outdoor_scenes_are_rejected(data, matcher, models):
+    photos, passed = sorted(data.glob("not-rooms/*.jpg"))[::2], 0
+    for photo in photos:
+        with suppress(dollhouse.NoRoomError):
+            models.gate.check(matcher.cues(photo))
+            passed += 1
+    assert passed < 0.1 * len(photos)
 
 
 def test_rugs_pictures_and_curtains_take_up_no_room(furnished):
