@@ -41,7 +41,7 @@ network: .venv/installed-dev
 shipped: .venv/installed-dev
 	$(if $(and $(TRUTH),$(BOXED),$(UNLABELLED),$(STREETS)),,$(error Give TRUTH, BOXED, UNLABELLED and STREETS="DIR..."))
 	rm -rf runs/shipped
-	$(TRAIN) gate --truth "$(TRUTH)" --rooms "$(BOXED)/photos" --rooms "$(UNLABELLED)" $(addprefix --outdoors ,$(wildcard $(STREETS:=/photos) $(STREETS:=/left))) --out catalog/weights
+	$(TRAIN) gate --count 240 --truth "$(TRUTH)" --rooms "$(BOXED)/photos" --rooms "$(UNLABELLED)" $(addprefix --outdoors ,$(wildcard $(STREETS:=/photos) $(STREETS:=/left))) --out catalog/weights
 	$(TRAIN) outdoor $(addprefix --truth ,$(STREETS)) --out catalog/weights
 	$(TRAIN) layout --truth "$(TRUTH)" --out catalog/weights
 	$(TRAIN) ranker --truth "$(TRUTH)" --boxes "$(BOXED)" --out catalog/weights

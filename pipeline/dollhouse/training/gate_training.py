@@ -28,8 +28,8 @@ _SHARES = {
 }
 _SPANS = {"room": (1.7, np.inf), "close-up": (0.0, 1.7)}  # metres that the picture spans at its median depth
 _TRIES = 4
-_PER_PROTOTYPE = 12  # examples
-_PASSED = 0.97  # share of the rooms under the limit: sets of interiors also hold patios, portraits and still lifes
+_PER_PROTOTYPE = 4  # examples
+_PASSED = 0.99  # share of the rooms under the limit: sets of interiors also hold patios, portraits and still lifes
 _GEOMETRY_WEIGHT = 10  # a geometric feature's spread, against about 2 in the embedding, so that it is penalised less
 _REGULARISATION = 100  # strong, since users' pictures are unlike these
 
