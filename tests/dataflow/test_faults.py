@@ -196,9 +196,8 @@ def test_a_worker_of_another_version_is_refused(command, start, samples, tmp_pat
     (tmp_path / "dollhouse-9.9.dist-info").mkdir()
     (tmp_path / "dollhouse-9.9.dist-info/METADATA").write_text("Name: dollhouse\nVersion: 9.9\n")
     address = f"tcp://127.0.0.1:{(port := free_port())}"
-    local = ("--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0")
-    start(BIN / "dask", "scheduler", "--port", port, *local)
-    start(BIN / "dask", "worker", address, *local, env={"PYTHONPATH": str(tmp_path)})
+    start(BIN / "dask", "scheduler", "--port", port, *LOCAL)
+    start(BIN / "dask", "worker", address, *LOCAL, env={"PYTHONPATH": str(tmp_path)})
     refused = command("match", samples[0], "--out", tmp_path / "run", "--scheduler", address)
     assert refused.returncode == 1
     assert "Dollhouse 9.9" in refused.stderr
@@ -209,7 +208,7 @@ def test_photos_catalog_and_run_on_s3_that_drops_out(command, start, photos, und
 
     endpoint = f"http://127.0.0.1:{(port := free_port())}"
     server = start(BIN / "moto_server", "--host", "127.0.0.1", "--port", port)
-    wait_until(lambda: psutil.Process(server.pid).net_connections())
+    wait_until(lambda: listens(server, port))
     store = s3fs.S3FileSystem(key="test", secret="test", endpoint_url=endpoint, use_listings_cache=False)
     store.mkdir("bucket")
     store.put(str(photos), "bucket/photos", recursive=True)
