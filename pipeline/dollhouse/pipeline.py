@@ -31,7 +31,9 @@ from dollhouse.scene.viewpoint import Viewpoint
 from dollhouse.timing import Stopwatch
 from dollhouse.viewpoint.calibration import propose_cameras
 from dollhouse.viewpoint.gate import GATE_FILE, Gate
+from dollhouse.viewpoint.outlines import Outliner
 from dollhouse.viewpoint.proposals import propose_viewpoints
+from dollhouse.viewpoint.seen_through import walled_up
 from dollhouse.viewpoint.transfer import SolvedLayouts
 
 _thread_pools = cache(ThreadpoolController)
@@ -112,18 +114,20 @@ def match_photo(
         models.gate.check(cues)
     check_focal(settings.focal_px, cues.photo_size)
     cues, settings = _with_maps(cues, supplied, settings)
+    cues = walled_up(cues)
     judge = Judge(cues, models.catalog, models.ranker, models.features)
     return judge.choose(*finalists_for(cues, models, settings, judge), weed=settings.refine)
 
 
 def finalists_for(cues: Cues, models: Models, settings: MatchSettings, judge: Judge) -> tuple[list[Candidate], int]:
     """The rooms to choose among, and the number of pairs that the search scored."""
-    viewpoints = viewpoints_for(cues, models, settings)
+    viewpoints, outliner = viewpoints_for(cues, models, settings), Outliner(cues, models.box_weights)
     if settings.layout_only:
-        return [Candidate.empty(viewpoints[0])], 0
+        return [Candidate.empty(outliner.shaped(viewpoints[0]))], 0
     shortlist = models.search.shortlist(cues, viewpoints, models.ranker.coarse, settings)
     finalists = shortlist.candidates
     if settings.refine:
+        finalists = [found._replace(viewpoint=outliner.shaped(found.viewpoint)) for found in finalists]
         finalists = models.refiner.refine(finalists, cues, shortlist.evidence, judge.evidence, settings.work.effort)
     return finalists, shortlist.pairs_scored
 

@@ -16,7 +16,7 @@ from dollhouse.io.files import Folder
 from dollhouse.render.cpu import draw
 from dollhouse.scene.detection import CLASSES, box_around, overlaps
 from dollhouse.scene.product import Model
-from dollhouse.synthetic.painting import paint
+from dollhouse.synthetic.photographing import photograph
 from dollhouse.synthetic.texturing import draw_textured
 from dollhouse.training import boxes, cue_training, model_labels
 from dollhouse.training.augmenting import retake
@@ -36,7 +36,7 @@ SOFA = np.array([0.1, 0.4, 0.6, 0.9])
 
 def test_boxes_and_facing_follow_a_retaken_view(furnished):
     buffers = draw(furnished(("straight-sofa-01", 2, 3.2, 0.6)), 256, 192)
-    example = rendered(paint(buffers, np.random.default_rng(0)), buffers, "living_room", ())
+    example = rendered(photograph(buffers, np.random.default_rng(0)), buffers, "living_room", ())
     torch.manual_seed(0)
     views = retake(
         {name: torch.from_numpy(np.stack([getattr(example, name)] * 24)) for name in Example._fields}, (280, 210)

@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
-from dollhouse.analysis.doorways import in_doorway
+from dollhouse.analysis.doorways import blocked_openings
 from dollhouse.analysis.places import CLEAR, STEP, PlaceFinder, Places, underside
 from dollhouse.catalog.assets import Asset
 from dollhouse.catalog.catalog import Catalog
@@ -15,7 +16,7 @@ from dollhouse.errors import UsageError
 from dollhouse.jit import kernel
 from dollhouse.render.records import piece_records
 from dollhouse.scene.arrays import Array, Vector, vector
-from dollhouse.scene.categories import CARRIERS, CATEGORIES, FLAT, ROOM_TYPES
+from dollhouse.scene.categories import CARRIERS, CATEGORIES, FLAT, GIVING_WAY, ROOM_TYPES
 from dollhouse.scene.collision import separation
 from dollhouse.scene.furnished import Placement, Scene
 
@@ -81,7 +82,7 @@ class Placer:
         return asset.place(f"new_{asset.category}", (x, y, base + asset.mesh.size[2] / 2), yaw)
 
     def obstacles(self, item: Placement) -> list[str]:
-        """The names of the pieces whose boxes it meets, and "a wall" or "a doorway" if it is in one."""
+        """The names of the pieces whose boxes it meets, and "a wall", "a doorway" or "a window's light"."""
         layout, corners = self._scene.layout, item.world_vertices()
         others = () if item.category == "rug" else self._scene.obstacles
         halves = np.array([other.size for other in (*others, item)], np.float32) / 2
@@ -89,9 +90,10 @@ class Placer:
         names = [other.name for other, gap in zip(others, gaps, strict=True) if gap < -STEP / 2]
         if not layout.contains(corners, margin=STEP / 2).all() or corners[:, 2].max() > layout.height + STEP / 2:
             names.append("a wall")
-        if in_doorway(layout, np.array(item.center[:2]), np.array(item.reach[:2])):
-            names.append("a doorway")
-        return names
+        blocked = blocked_openings(layout, np.array(item.center), np.array(item.reach))
+        for opening in compress(layout.openings, blocked & (item.category not in GIVING_WAY)):
+            names.append("a doorway" if opening.is_way_through else "a window's light")
+        return list(dict.fromkeys(names))
 
     def suggestions(self, categories: Sequence[str] = ()) -> list[Suggestion]:
         """The neediest first. Each is clear of the room's own pieces and of those before it."""

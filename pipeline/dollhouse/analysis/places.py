@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dollhouse.analysis.doorways import in_doorway
+from dollhouse.analysis.doorways import blocked_openings
 from dollhouse.catalog.assets import Asset
 from dollhouse.catalog.catalog import Catalog
 from dollhouse.catalog.cooccurrence import Cooccurrence, kinship
@@ -15,7 +15,7 @@ from dollhouse.render.planes import FINE_GRID
 from dollhouse.render.records import PIECE, piece_records
 from dollhouse.scene.arrays import Array, sampled
 from dollhouse.scene.camera import turn_about_z
-from dollhouse.scene.categories import CARRIERS, CATEGORIES, Surface
+from dollhouse.scene.categories import CARRIERS, CATEGORIES, GIVING_WAY, Surface
 from dollhouse.scene.collision import Box, separation
 from dollhouse.scene.footprint import reach, turned
 from dollhouse.scene.furnished import Scene
@@ -107,7 +107,7 @@ def _on_floor(scene: Scene, asset: Asset) -> Array:
 
 
 def _grid(layout: Layout, asset: Asset, yaw: float) -> Array:
-    """Within the outline and out of the doorways. Along every wall, one of its rows touches that wall."""
+    """Within the outline and clear of the openings. Along every wall, one of its rows touches that wall."""
     width, depth, height = asset.mesh.size
     extents = np.add(reach(np.cos(yaw), np.sin(yaw), width / 2, depth / 2), CLEAR)
     inner_walls, lines = [wall for wall in layout.walls if not layout.is_outermost(wall)], []
@@ -117,12 +117,14 @@ def _grid(layout: Layout, asset: Asset, yaw: float) -> Array:
         even = np.linspace(low, high, int((high - low) / STEP) + 2 if low <= high else 0)
         lines.append(np.r_[even, [line for line in touching if low <= line <= high]])
     centers = np.stack(np.meshgrid(*lines), axis=-1).reshape(-1, 2)
-    free = layout.contains(centers) & ~in_doorway(layout, centers, extents)
+    level, free = underside(asset, layout) + height / 2, layout.contains(centers)
+    if asset.category not in GIVING_WAY:
+        free &= ~blocked_openings(layout, np.insert(centers, 2, level, axis=1), np.r_[extents, height / 2]).any(axis=1)
     for wall in inner_walls:
         along, ahead = wall.local(centers)
         reach_along, reach_ahead = reach(np.cos(yaw - wall.yaw), np.sin(yaw - wall.yaw), width / 2, depth / 2)
         free &= (np.abs(ahead) >= reach_ahead) | (np.abs(along - wall.length / 2) >= wall.length / 2 + reach_along)
-    return _records(centers[free, 0], centers[free, 1], underside(asset, layout) + height / 2, yaw)
+    return _records(centers[free, 0], centers[free, 1], level, yaw)
 
 
 def _backed(scene: Scene, trials: Array, halves: Array) -> Array:

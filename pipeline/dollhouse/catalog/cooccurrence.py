@@ -93,7 +93,7 @@ def kinship(relations: Array, categories: Array, halves: Array, host: Record, gu
 
 
 @inner_kernel
-def wall_behind(halves: Array, piece: Record, bounds: Array) -> tuple[int, float]:
+def wall_behind(halves: Array, piece: Record, bounds: Array | tuple[float, ...]) -> tuple[int, float]:
     """The face of a room box that a piece turns its back to most squarely, and the gap to it."""
     hx, hy, _ = half_size(halves, piece)
     reach_x, reach_y = reach(piece.cos, piece.sin, hx, hy)

@@ -8,7 +8,7 @@ from dollhouse.render.pixels import Record
 from dollhouse.render.records import Proxies
 from dollhouse.render.stretch import TOUCHING
 from dollhouse.scene.arrays import Array
-from dollhouse.scene.categories import CATEGORIES
+from dollhouse.scene.categories import CATEGORIES, GIVING_WAY
 from dollhouse.scene.collision import Box, separation
 
 _TABLES = ("table", "desk", "coffee_table", "side_table")
@@ -18,7 +18,7 @@ _NESTING = [(seat, table) for seat in ("chair", "armchair", "stool", "bench") fo
 MAY_NEST = np.array([[(a, b) in _NESTING or (b, a) in _NESTING for b in CATEGORIES] for a in CATEGORIES])
 """By category index: whether bounding boxes may overlap, as a chair's with a table's, or a table's with an L-sofa's."""
 
-MAY_OVERLAP = np.array([[a != b and not {"rug", "curtain"}.isdisjoint((a, b)) for b in CATEGORIES] for a in CATEGORIES])
+MAY_OVERLAP = np.array([[a != b and not GIVING_WAY.isdisjoint((a, b)) for b in CATEGORIES] for a in CATEGORIES])
 """By category index: whether one gives way to the other, as cloth does."""
 
 

@@ -160,6 +160,7 @@ def synthesize(
     field_deg: Annotated[tuple[float, float], Option(help="The range of horizontal fields of view.")] = (45, 105),
     unfurnished: Annotated[bool, Option("--unfurnished", help="Leave the rooms empty.")] = False,
     path_traced: Annotated[bool, Option("--path-traced", help="Light them with Mitsuba: slow.")] = False,
+    plain: Annotated[bool, Option("--plain", help="Only boxes, without doors or windows.")] = False,
 ) -> None:
     """Render rooms whose truth is known, as a labelled folder.
 

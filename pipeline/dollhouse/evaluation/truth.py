@@ -41,6 +41,9 @@ NYU40 = {
     Surface.SINK: (34,),
     Surface.BATHTUB: (36,),
 }
+OPENING_IDS = {"door": (8,), "window": (9, 13)}
+"""Blinds count as their window."""
+
 _SURFACE_OF_LABEL = np.array(
     [next((surface for surface, ids in NYU40.items() if label in ids), UNLABELLED) for label in range(256)], np.uint8
 )

@@ -23,6 +23,7 @@ _LEAST_SEEN = 0.005  # share of the picture in which a face must be both drawn a
 _RECOGNISED = 0.5  # probability of the class that is drawn
 _FACING = 0.6  # cosine between a face's normal and the predicted one
 _LEAST_VISIBLE = 0.01  # of a piece that shows at all, since 0 means that it is inferred
+_HANGS_WITHIN = 0.08  # metres from one of the box's faces; further off, a piece hangs on a block
 _LATTICE = np.stack(np.meshgrid(*[np.linspace(-0.45, 0.45, 6)] * 3), axis=-1).reshape(-1, 3)
 
 
@@ -35,17 +36,19 @@ def scene_of(viewpoint: Viewpoint, pieces: Array, assets: Sequence[Asset]) -> Sc
         objects.append(item.stretched((item.size * (1 + stretch.astype(float))).tolist()))
         counts[asset.category] += 1
     layout = closed_layout(viewpoint, objects)
-    hung = (_hung(item, assets[index].mount, layout) for item, index in zip(objects, pieces["asset"], strict=True))
+    hung = (_hung(item, assets[i].mount, viewpoint, layout) for item, i in zip(objects, pieces["asset"], strict=True))
     return Scene.seen_by(viewpoint.camera, layout, tuple(hung))
 
 
-def _hung(item: Placement, mount: Mount, layout: Layout) -> Placement:
+def _hung(item: Placement, mount: Mount, viewpoint: Viewpoint, layout: Layout) -> Placement:
     """A piece follows its wall or ceiling, which has been moved since if it is out of view."""
     if mount not in ("wall", "ceiling"):
         return item
     towards = turn_about_z(item.yaw)[:, 1] if mount == "wall" else np.array((0, 0, 1))
     axis, center = int(np.abs(towards).argmax()), np.array(item.center)
-    center[axis] = layout.max[axis] - item.reach[axis] if towards[axis] > 0 else layout.min[axis] + item.reach[axis]
+    was, now = (room.max[axis] if towards[axis] > 0 else room.min[axis] for room in (viewpoint.room, layout))
+    if abs(was - center[axis]) < item.reach[axis] + _HANGS_WITHIN:
+        center[axis] = now - np.sign(towards[axis]) * item.reach[axis]
     return replace(item, center=vector(center))
 
 

@@ -40,7 +40,8 @@ class Judge:
     def __call__(self, candidate: Candidate) -> Verdict:
         viewpoint, pieces = candidate.viewpoint, candidate.pieces
         comparison = Comparison(self._cues, draw(scene_of(viewpoint, pieces, self._catalog.assets), *FINE_GRID))
-        score = score_pieces(self._catalog.triangles, pieces, pack_views([viewpoint], *FINE_GRID)[0], self.evidence)
+        (view,) = pack_views([viewpoint], *FINE_GRID)
+        score = score_pieces(self._catalog.triangles, pieces, view, self.evidence, viewpoint.room.block_bounds)
         added = sum(weight * feature(comparison) for weight, feature in self._features)
         return Verdict(candidate, comparison, score + added)
 

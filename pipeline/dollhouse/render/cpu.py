@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from dollhouse.jit import inner_kernel, kernel, single
+from dollhouse.render.blocks import draw_block
 from dollhouse.render.boxes import draw_proxies
 from dollhouse.render.interface import Buffers
 from dollhouse.render.lanes import LANES
@@ -24,7 +25,7 @@ from dollhouse.render.records import (
 from dollhouse.render.stretch import stretch
 from dollhouse.render.triangles import draw_triangles, new_scratch
 from dollhouse.scene.arrays import Array, Vector, size_of, vector
-from dollhouse.scene.box import FACES, RoomBox, is_box
+from dollhouse.scene.box import FACES, NO_BLOCKS, RoomBox, is_box
 from dollhouse.scene.camera import Camera
 from dollhouse.scene.furnished import Scene
 from dollhouse.scene.layout import Layout
@@ -104,7 +105,7 @@ def empty_rooms(evidence: Array, views: Array) -> tuple[Array, Array]:
     return bases, _empty_scores(evidence, views, bases)
 
 
-def score_pieces(shapes: Proxies | Triangles, pieces: Array, view: Record, evidence: Array) -> float:
+def score_pieces(shapes: Proxies | Triangles, pieces: Array, view: Record, evidence: Array, blocks: Array = NO_BLOCKS) -> float:
     """The score of a view's room with PIECE records in it, drawn with proxies or with real meshes."""
     base, layer = (new_layer(*size_of(evidence[0])) for _ in range(2))
     for piece in pieces:
@@ -113,7 +114,8 @@ def score_pieces(shapes: Proxies | Triangles, pieces: Array, view: Record, evide
         else:
             draw_triangles(shapes, piece, view, evidence, layer, new_scratch(shapes))
     everywhere = 0, layer.shape[2], 0, layer.shape[1]
-    return draw_room(view, evidence, base) + _settled(layer, everywhere, base, evidence, view)
+    room = draw_room(view, evidence, base) + sum(draw_block(view, it, evidence, base) for it in blocks.astype(single))
+    return room + _settled(layer, everywhere, base, evidence, view)
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""A room as six numbers: the form in which viewpoints are proposed, searched and refined.
+"""A room as six numbers, less a few blocks: the form in which viewpoints are proposed, searched and refined.
 
 Everything else knows a room only as a `Layout`.
 """
@@ -17,6 +17,12 @@ FACES = (*SIDES, "floor", "ceiling")
 INWARD_NORMALS = np.kron(np.eye(3), [[1], [-1]])
 FLOOR, CEILING = FACES.index("floor"), FACES.index("ceiling")
 
+MOST_BLOCKS = 6
+ENDLESS = 1000.0
+"""Metres: where a block's face is put that lies in the box's wall, so that the wall can move."""
+
+NO_BLOCKS = np.empty((0, FLOOR))
+
 
 @dataclass(frozen=True)
 class RoomBox:
@@ -25,15 +31,17 @@ class RoomBox:
     min: Vector
     max: Vector
     seen: tuple[str, ...] = ()
+    blocks: tuple[tuple[float, ...], ...] = ()
+    """What is solid from floor to ceiling, each by its four upright faces. The search leaves them out."""
 
     @classmethod
     def around(cls, layout: Layout) -> Self:
         return cls(layout.min, layout.max)
 
     @classmethod
-    def of_bounds(cls, bounds: Array) -> Self:
+    def of_bounds(cls, bounds: Array, blocks: Array = NO_BLOCKS, seen: tuple[str, ...] = ()) -> Self:
         low, high = bounds.reshape(3, 2).T
-        return cls(vector(low), vector(high))
+        return cls(vector(low), vector(high), seen, tuple(map(tuple, blocks.tolist())))
 
     @property
     def bounds(self) -> Array:
@@ -41,9 +49,19 @@ class RoomBox:
         return np.array([self.min, self.max], float).T.ravel()
 
     @property
+    def block_bounds(self) -> Array:
+        """(N, 4)."""
+        return np.reshape(self.blocks, (-1, FLOOR))
+
+    @property
     def layout(self) -> Layout:
         """For a box whose floor is at z = 0."""
-        return Layout.between(self.min, self.max)
+        box = Layout.between(self.min, self.max)
+        if not self.blocks:
+            return box
+        from dollhouse.scene.polygons import outline_without  # loads shapely
+
+        return Layout(outline_without(box.outline, self.block_bounds), box.height)
 
 
 def is_box(layout: Layout) -> bool:

@@ -87,6 +87,9 @@ CARRIERS |= {"vanity", "fireplace", "shelf", "bench", "ottoman"}
 FLAT = {"picture", "mirror", "rug", "curtain"}
 """The categories that take up no room: nothing has to keep clear of them."""
 
+GIVING_WAY = {"rug", "curtain"}
+"""Those of them that may lie under another piece, or before an opening."""
+
 ROOM_TYPES = ("bedroom", "living_room", "dining_room", "office", "kitchen", "bathroom", "other")
 
 FITTED_ROOMS = ("kitchen", "bathroom")

@@ -89,7 +89,7 @@ def box_around(mask: Array) -> Array:
 def boxes_around(numbers: Array, count: int) -> Array:
     """(count, 4) boxes of the cells that hold each number from 0, as shares of the sides; zeros where none does."""
     boxes = np.zeros((count, 4))
-    for box, found in zip(boxes, find_objects((numbers + 1).clip(0), count), strict=False):
+    for box, found in zip(boxes, find_objects((numbers + 1).clip(0), max(count, 1)), strict=False):
         if found:
             rows, columns = found
             box[:] = columns.start, rows.start, columns.stop, rows.stop

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from dollhouse.scene.arrays import Array, Point, Vector
+from dollhouse.scene.arrays import Array, Point, Vector, vector
 from dollhouse.scene.camera import Camera, turn_about_z
 from dollhouse.scene.categories import FLAT
 from dollhouse.scene.footprint import reach
@@ -133,6 +133,12 @@ class Scene:
     def with_cues(self, cues: Cues | None) -> Self:
         """With those cues in its first observation."""
         return replace(self, observations=(replace(self.observations[0], cues=cues), *self.observations[1:]))
+
+    def moved(self, shift: Array) -> Self:
+        """With the room, its pieces and its cameras shifted by (3,) metres, of which the last is 0."""
+        objects = tuple(replace(item, center=vector(item.center + shift)) for item in self.objects)
+        views = (replace(it, camera=replace(it.camera, position=it.camera.position + shift)) for it in self.observations)
+        return replace(self, layout=self.layout.moved(shift), objects=objects, observations=tuple(views))
 
     def emptied(self) -> Self:
         return replace(self, objects=())

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, Self
+from typing import Literal, Self, get_args
 
 import numpy as np
 
@@ -18,6 +18,9 @@ FARTHEST = 14.0
 CEILING_HEIGHTS = (2.0, 5.0)
 """The range of a room's height, in metres."""
 
+OpeningKind = Literal["door", "window", "passage"]
+OPENING_KINDS: tuple[OpeningKind, ...] = get_args(OpeningKind)
+
 _ON_WALL = 0.01  # metres within which an opening's ends lie on a wall
 _SQUARE = 1e-6  # sine of the angle within which a wall runs along an axis
 
@@ -26,7 +29,7 @@ _SQUARE = 1e-6  # sine of the angle within which a wall runs along an axis
 class Opening:
     """An upright rectangle in a wall."""
 
-    kind: Literal["door", "window", "passage"]
+    kind: OpeningKind
     start: Point
     end: Point
     bottom: float

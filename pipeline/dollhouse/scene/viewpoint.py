@@ -16,3 +16,5 @@ class Viewpoint:
     """Metres per unit of the depth cue, under this camera."""
     prior: float = 0.0
     """Added to every score at this viewpoint: 0 for the most plausible one, negative for the others."""
+    held: tuple[str, ...] = ()
+    """The room's faces whose distance from the camera follows from what the user has stated."""

@@ -159,9 +159,8 @@ class NegativeExamples:
         return cv2.resize(part, (round(480 * aspect), 480), interpolation=cv2.INTER_CUBIC)
 
     def _scene(self) -> Scene:
-        scene = random_view(
-            self._catalog, int(self._rng.integers(len(self._catalog.rooms))), self._rng, field_deg=(55, 112)
-        )
+        room = int(self._rng.integers(len(self._catalog.rooms)))
+        scene = random_view(self._catalog, room, self._rng, field_deg=(55, 112), as_built=True)
         return scene.emptied() if self._rng.random() < 0.3 else scene
 
     def _painted(self, scene: Scene, columns: int, rows: int, seed: int | None = None) -> Array:

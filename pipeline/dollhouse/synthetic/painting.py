@@ -5,17 +5,18 @@ import numpy as np
 
 from dollhouse.render.interface import Buffers
 from dollhouse.scene.arrays import Array
-from dollhouse.scene.layout import Layout
+from dollhouse.scene.layout import Layout, Opening, Wall
 from dollhouse.scene.shell import face_coordinates
 
-PAINTED_CLASSES = ("door", "window", "picture", "rug", "passage")
+PAINTED_CLASSES = ("picture", "rug")
 """What `paint` puts on walls and floors, although the scene has no such thing."""
 
+_BRIGHTEST = 245  # of nine tenths of a picture: a camera would not let its walls burn out
 _TEXELS = 640  # along a side of a face: about 7 mm each
 
 
 def paint(buffers: Buffers, rng: np.random.Generator, texels: Array | None = None) -> Array:
-    """An (rows, columns, 3) uint8 sRGB picture with random finishes, wall fittings and light.
+    """An (rows, columns, 3) uint8 sRGB picture with random finishes and light.
 
     `texels` are the colours of the pieces' own textures, as `draw_textured` gives them.
     """
@@ -32,6 +33,7 @@ def paint(buffers: Buffers, rng: np.random.Generator, texels: Array | None = Non
         u, v = (face_coordinates(layout, face, points[shown]) * _TEXELS).astype(int).clip(0, _TEXELS - 1).T
         picture[shown] = texture[v, u]
     picture *= (_light(points, normals, np.array(layout.max), rng) * _openness(buffers.depth))[..., None]
+    picture *= min(_BRIGHTEST * rng.uniform(0.85, 1.05) / np.quantile(picture[::8, ::8], 0.9), 1)
     return cv2.GaussianBlur(picture.clip(0, 255).astype(np.uint8), (0, 0), 0.7)
 
 
@@ -39,10 +41,10 @@ def room_textures(layout: Layout, rng: np.random.Generator, texels: int) -> list
     """A square uint8 texture for each of the layout's faces; its columns and rows follow `face_coordinates`."""
     paint_color = rng.uniform(150, 245) + rng.normal(0, rng.choice((5, 12)), 3)
     trim = np.full(3, 245.0) if rng.random() < 0.75 else _wood(rng)
-    textures = [_wall(wall.length, layout.height, paint_color, trim, rng, texels) for wall in layout.walls]
-    textures.append(_floor(np.subtract(layout.max, layout.min), rng, texels))
-    plain_colors = [rng.uniform(215, 250), *[trim] * len(layout.openings)]  # of the ceiling, and then the openings
-    textures += [np.full((texels, texels, 3), color, np.float32) for color in plain_colors]
+    walls = {wall: _wall(layout, wall, paint_color, trim, rng, texels) for wall in layout.walls}
+    floor, ceiling = _floor(np.subtract(layout.max, layout.min), rng, texels), rng.uniform(215, 250)
+    textures = [*walls.values(), floor, np.full((texels, texels, 3), ceiling, np.float32)]
+    textures += [walls[layout.wall_of(opening)] for opening in layout.openings]
     return [texture.clip(0, 255).astype(np.uint8) for texture in textures]
 
 
@@ -75,32 +77,54 @@ def _floor(size: Array, rng: np.random.Generator, texels: int) -> Array:
     return floor
 
 
-def _wall(length: float, height: float, color: Array, trim: Array, rng: np.random.Generator, texels: int) -> Array:
-    wall = color * (1 + 0.012 * _noise(rng, (6, 6), (texels, texels)))
+class _Canvas:
+    """A wall's texture, addressed in metres along the wall and above the floor."""
 
-    def area(left: float, right: float, low: float, high: float) -> Array:
-        rows, columns = (np.array([[low, high], [left, right]]) / [[height], [length]] * texels).astype(int).clip(0)
-        return wall[slice(*rows), slice(*columns)]
+    def __init__(self, texture: Array, length: float, height: float) -> None:
+        self._texture, self._texels_per_metre = texture, len(texture) / np.array([[height], [length]])
 
-    area(0, length, 0, 0.1)[:] = trim
-    left = rng.uniform(0.1, 1.0)
-    while (right := left + rng.uniform(0.5, 1.5)) < length - 0.1:
-        kind = rng.choice(("window", "door", "picture", "picture", "nothing"))
-        low, high = {"window": (rng.uniform(0.7, 1.1), 2.1), "door": (-0.1, 2.08)}.get(
-            kind, (1.3, rng.uniform(1.7, 2.1))
-        )
-        right = min(right, left + 0.95) if kind != "window" else right
-        if kind != "nothing":
-            area(left, right, low, high)[:] = _wood(rng) * 0.5 if kind == "picture" else trim * 0.93
-            inner = area(left + 0.06, right - 0.06, low + 0.06, high - 0.06)
-            base, spread = {"window": (np.array([235, 245, 250]), 22), "door": (trim, 1)}.get(kind, (140, 45))
-            inner[:] = base + spread * (_noise(rng, (5, 5), inner.shape) + 0.3 * _noise(rng, (3, 3, 3), inner.shape))
-        if kind == "window":
-            area((left + right) / 2 - 0.02, (left + right) / 2 + 0.02, low, high)[:] = trim * 0.8
-        for z in (0.2, 1.1) if kind == "door" else ():
-            area(left + 0.2, right - 0.2, z, z + 0.75)[:] = trim * 0.9
-        left = right + rng.uniform(0.2, 1.2)
-    return wall
+    def __call__(self, left: float, right: float, low: float, high: float, inset: float = 0.0) -> Array:
+        metres = np.array([[low, high], [left, right]]) + (inset, -inset)
+        rows, columns = (metres * self._texels_per_metre).astype(int).clip(0)
+        return self._texture[slice(*rows), slice(*columns)]
+
+
+def _wall(layout: Layout, wall: Wall, color: Array, trim: Array, rng: np.random.Generator, texels: int) -> Array:
+    texture = color * rng.uniform(0.97, 1.03) * (1 + 0.012 * _noise(rng, (6, 6), (texels, texels)))
+    area = _Canvas(texture, wall.length, layout.height)
+    area(0, wall.length, 0, 0.1)[:] = trim
+    spans = [wall.span(opening) for opening in layout.openings_in(wall)]
+    left = rng.uniform(0.1, 2.0)
+    while (right := left + rng.uniform(0.4, 1.0)) < wall.length - 0.1:
+        if all(right < low - 0.1 or high + 0.1 < left for low, high in spans):
+            top = rng.uniform(1.7, 2.1)
+            area(left, right, 1.3, top)[:] = _wood(rng) * 0.5
+            _blotch(area(left, right, 1.3, top, inset=0.05), 140, 45, rng)
+        left = right + rng.uniform(0.3, 3.0)
+    for opening, span in zip(layout.openings_in(wall), spans, strict=True):
+        _opening(area, opening, span, trim, rng)
+    return texture if wall.direction.sum() > 0 else texture[:, ::-1]
+
+
+def _opening(area: _Canvas, opening: Opening, span: tuple[float, float], trim: Array, rng: np.random.Generator) -> None:
+    (left, right), whole = span, (*span, opening.bottom, opening.top)
+    area(*whole, inset=-0.06 if opening.kind == "passage" else 0)[:] = trim * 0.9
+    if opening.kind == "window":
+        _blotch(area(*whole, inset=0.06), np.array([235, 245, 250]) * rng.uniform(0.7, 1.1), 22, rng)
+        for bar in np.linspace(left, right, 2 + int(right - left + 0.3))[1:-1]:
+            area(bar - 0.02, bar + 0.02, opening.bottom, opening.top)[:] = trim * 0.8
+    elif opening.kind == "door":
+        leaf = trim if rng.random() < 0.7 else _wood(rng)
+        area(left, right, -1, opening.top, inset=0.05)[:] = leaf * 0.6
+        area(left, right, -1, opening.top, inset=0.06)[:] = leaf
+        for low in (0.0, 0.9):
+            area(left, right, low, low + 1.1, inset=0.18)[:] = leaf * 0.9
+        area(left + 0.09, left + 0.17, 0.98, 1.02)[:] = 90
+
+
+def _blotch(patch: Array, color: Array | float, spread: float, rng: np.random.Generator) -> None:
+    if patch.size:
+        patch[:] = color + spread * (_noise(rng, (5, 5), patch.shape) + 0.3 * _noise(rng, (3, 3, 3), patch.shape))
 
 
 def _tinted(colors: Array, rng: np.random.Generator) -> Array:

@@ -9,8 +9,11 @@ from dollhouse.scene.camera import Camera, rotation_from_angles
 from dollhouse.scene.categories import FLAT
 from dollhouse.scene.furnished import Placement, Scene
 from dollhouse.scene.layout import Layout
+from dollhouse.synthetic.building import reshaped, with_openings
 
 _CLEARANCE = 0.3  # metres between the camera and any piece
+_OFF_WALLS = 0.15  # and any wall
+_RESHAPED = 0.5
 _CEILING_HEIGHTS = (2.3, 2.45, 3.1)  # the lowest, the likeliest and the highest
 _STRAIGHTENED = 0.35  # share of views with upright verticals and a shifted horizon, as estate agents edit them
 
@@ -21,14 +24,25 @@ def random_view(
     rng: np.random.Generator,
     size: tuple[int, int] = (640, 480),
     field_deg: tuple[float, float] = (40, 110),
+    as_built: bool = False,
 ) -> Scene:
-    """A view across a catalog room from a free spot far from its first piece, with a horizontal field in that range."""
-    objects = catalog.rooms.placements(room, catalog.assets)
-    standing = [item for item in objects if item.category not in FLAT] or objects
+    """A view across a catalog room from a free spot far from its first piece, with a horizontal field in that range.
+
+    `as_built` gives a plain rectangle openings and, in some views, further corners.
+    """
+    objects = list(catalog.rooms.placements(room, catalog.assets))
+    tallest = max(item.center[2] + item.size[2] / 2 for item in objects)
     sides = catalog.rooms.sizes[room].astype(float)
-    spots = rng.uniform(0.15, sides - 0.15, (60, 2))
-    spots = spots[np.argsort([-min(_distance(spot, item) for item in standing).clip(max=_CLEARANCE) for spot in spots])]
+    layout = Layout.of_size(sides[0], sides[1], max(rng.triangular(*_CEILING_HEIGHTS), tallest + 0.02))
     target = (np.array(objects[0].center[:2]) + sides / 2) / 2
+    if as_built:
+        if rng.random() < _RESHAPED:
+            layout, objects = reshaped(layout, objects, rng)
+        layout = with_openings(layout, objects, rng)
+    standing = [item for item in objects if item.category not in FLAT]
+    spots = rng.uniform(_OFF_WALLS, sides - _OFF_WALLS, (60, 2))
+    spots = spots[layout.contains(spots) & (layout.wall_distances(spots).min(axis=0) >= _OFF_WALLS)]
+    spots = spots[np.argsort([-min([_CLEARANCE, *(_distance(spot, item) for item in standing)]) for spot in spots])]
     spot = max(spots[:6], key=lambda spot: float(np.linalg.norm(spot - target)))
     heading = np.arctan2(*(target - spot)) + rng.normal(0, 0.22)
     if rng.random() < 0.15:
@@ -41,11 +55,9 @@ def random_view(
     if rng.random() < _STRAIGHTENED:
         horizon = size[1] / 2 + np.clip(focal_px * np.tan(pitch), -0.2 * size[1], 0.2 * size[1])
         camera = replace(camera, rotation=rotation_from_angles(heading, 0), principal_point=(size[0] / 2, horizon))
-    tallest = max(item.center[2] + item.size[2] / 2 for item in objects)
-    height = max(rng.triangular(*_CEILING_HEIGHTS), tallest + 0.02)
-    return Scene.seen_by(camera, Layout.of_size(sides[0], sides[1], height), objects)
+    return Scene.seen_by(camera, layout, tuple(objects)).moved(-np.array(layout.min))
 
 
-def _distance(spot: np.ndarray, item: Placement) -> np.floating:
+def _distance(spot: np.ndarray, item: Placement) -> float:
     local = item.to_local(np.r_[spot, 0])[:2]
-    return np.max(np.abs(local) - np.array(item.size[:2]) / 2)
+    return float(np.max(np.abs(local) - np.array(item.size[:2]) / 2))

@@ -24,6 +24,7 @@ from dollhouse.training.muon import Muon
 _ASPECTS = (4 / 3, 4 / 3, 4 / 3, 3 / 2, 3 / 2, 3 / 2, 16 / 9, 1, 3 / 4, 2 / 3, 2 / 3)
 _PATCH_COUNTS = (192, 252, 300, 300, 300, 300, 432)  # every preset's input size lies in this range
 _HEAD_RATE, _ADAPTER_RATE, _WEIGHT_DECAY = 3e-3, 1.5e-4, 0.05
+_USUAL_BATCH = 8  # for which those rates hold: they grow with the root of the batch
 _OUTPUT_LAYERS = ("head.maps", "head.summary", "detect.dense")
 _CAREFUL = 0.25  # factor on the heads' rate while the backbone moves under them
 _TYPICAL = 16  # pictures on which the tokens are measured
@@ -80,6 +81,7 @@ def fit_cues(
     """
     moving = {name: weight for name, weight in learner.trained.items() if weight.requires_grad}
     optimisers = _optimisers(moving, learner.precision)
+    boldness = max(schedule.batch / _USUAL_BATCH, 1) ** 0.5
     reuses = 1 if learner.device.type == "cuda" else _REUSES
     views, losses = _Views(learner, imitated, sets, schedule.batch, reuses), []
     learner.standardise(views.retaken(0, _TYPICAL).pictures)
@@ -93,7 +95,7 @@ def fit_cues(
         torch.nn.utils.clip_grad_norm_(moving.values(), 2.0)
         for optimiser in optimisers:
             for group in optimiser.param_groups:
-                group["lr"] = group["peak"] * _pace((step + 0.5) / schedule.steps)
+                group["lr"] = group["peak"] * boldness * _pace((step + 0.5) / schedule.steps)
             optimiser.step()
             optimiser.zero_grad()
         losses.append(loss.detach())

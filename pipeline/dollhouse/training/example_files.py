@@ -14,7 +14,8 @@ from dollhouse.evaluation.truth import Truth
 from dollhouse.io.files import Folder, replacing, short_hash
 from dollhouse.photos.decoding import open_photo
 from dollhouse.scene.categories import ROOM_TYPES
-from dollhouse.synthetic.painting import PAINTED_CLASSES, paint
+from dollhouse.synthetic.painting import PAINTED_CLASSES
+from dollhouse.synthetic.photographing import photograph
 from dollhouse.synthetic.texturing import draw_textured
 from dollhouse.synthetic.views import random_view
 from dollhouse.training import examples, model_labels
@@ -23,7 +24,7 @@ from dollhouse.training.examples import Example
 from dollhouse.training.photo_sets import SetPhoto
 from dollhouse.viewpoint.calibration import propose_cameras
 
-_VERSION = 1  # must be raised when the same inputs come to give another example
+_VERSION = 2  # must be raised when the same inputs come to give another example
 _TEACHER_PATCHES = 588
 _RENDERED = examples.PICTURE
 _UNFURNISHED = 1 / 12  # share of the renders
@@ -87,8 +88,8 @@ class ExampleFiles:
         rng, rooms = np.random.default_rng(seed), self._catalog.rooms
         room_type = str(rng.choice(sorted(set(rooms.types))))
         room = rng.choice(np.flatnonzero(np.equal(rooms.types, room_type)))
-        scene = random_view(self._catalog, int(room), rng, _RENDERED, field_deg=(55, 118))
+        scene = random_view(self._catalog, int(room), rng, _RENDERED, field_deg=(55, 118), as_built=True)
         if rng.random() < _UNFURNISHED:
             scene, room_type = scene.emptied(), "other"
         buffers, texels = draw_textured(scene, *_RENDERED)
-        return examples.rendered(paint(buffers, rng, texels), buffers, room_type, PAINTED_CLASSES)
+        return examples.rendered(photograph(buffers, rng, texels), buffers, room_type, PAINTED_CLASSES)

@@ -12,6 +12,7 @@ from dollhouse.scene.arrays import Array
 from dollhouse.scene.camera import Camera
 from dollhouse.scene.categories import ROOM_TYPES, Surface
 from dollhouse.scene.detection import CLASSES, areas
+from dollhouse.synthetic.photographing import Shot
 from dollhouse.synthetic.true_detections import true_detections
 from dollhouse.training.boxes import Label, label_table
 from dollhouse.training.instances import inside
@@ -96,13 +97,13 @@ def taught(
     return _example(picture, geometry, surfaces, view, room_type, labels)
 
 
-def rendered(picture: Array, buffers: Buffers, room_type: str, unlabelled: tuple[str, ...]) -> Example:
+def rendered(shot: Shot, buffers: Buffers, room_type: str, unlabelled: tuple[str, ...]) -> Example:
     """A drawn scene. The picture may show things of the `unlabelled` classes that are not among its pieces."""
     scene, labels = buffers.scene, []
     for kind, _, _, box, facing in true_detections(buffers).tolist():
         labels.append(Label(CLASSES[kind], box, bool(areas(box) > _LEAST_SHOWN), tuple(facing)))
-    geometry, view = np.dstack([buffers.depth, buffers.normals]), View.of(scene.camera, *buffers.size)
-    example = _example(picture, geometry, buffers.surfaces, view, room_type, labels)
+    geometry, view = np.dstack([shot.depth, shot.normals]), View.of(scene.camera, *buffers.size)
+    example = _example(shot.picture, geometry, shot.surfaces, view, room_type, labels)
     return example._replace(judged=~np.isin(CLASSES, unlabelled))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from dollhouse.scene.arrays import Array
-from dollhouse.scene.box import CEILING, FACES, FLOOR
+from dollhouse.scene.box import CEILING, FACES, FLOOR, NO_BLOCKS
 from dollhouse.scene.camera import Camera
 from dollhouse.scene.layout import CEILING_HEIGHTS, FARTHEST
 
@@ -68,13 +68,21 @@ def faces_hit(rays: Array, boxes: Array) -> tuple[Array, Array]:
     return np.where(nearness == x, facing[0], np.where(nearness == y, facing[1], facing[2])), 1 / nearness
 
 
-def closed(camera: Camera, boxes: Array) -> tuple[Array, Array]:
+def block_depths(rays: Array, blocks: Array) -> Array:
+    """(P,) depths at which (3, P) rays from the origin first meet one of (N, 4) blocks; infinite where they miss."""
+    crossings = np.sort(blocks.reshape(-1, 2, 2, 1) / (rays[:2, None] + 1e-12), axis=2)
+    enters, leaves = crossings[:, :, 0].max(axis=1), crossings[:, :, 1].min(axis=1)
+    return np.where((enters > 0) & (enters < leaves), enters, np.inf).min(axis=0, initial=np.inf)
+
+
+def closed(camera: Camera, boxes: Array, blocks: Array = NO_BLOCKS) -> tuple[Array, Array]:
     """The boxes with faces that are out of view at their assumed distances, and (N, 6) whether each is in view."""
     rays = camera.rays(20, 15).reshape(3, -1)
-    faces, _ = faces_hit(rays, boxes)
+    (faces, depths), blocked_at = faces_hit(rays, boxes), block_depths(rays, blocks)
+    faces = np.where(depths < blocked_at, faces, -1)
     in_view = (faces[..., None] == np.arange(len(FACES))).mean(axis=1) >= _LEAST_SHARE
     kept = in_view | (np.arange(len(FACES)) == FLOOR)
-    points = rays * faces_hit(rays, np.where(kept, boxes, FARTHEST * _SIGNS))[1][:, None]
+    points = rays * faces_hit(rays, np.where(kept, boxes, FARTHEST * _SIGNS))[1].clip(max=blocked_at)[:, None]
     reach = np.stack([-points.min(axis=2), points.max(axis=2)], axis=-1).reshape(-1, len(FACES))
     assumed = np.empty_like(boxes)
     assumed[:, :FLOOR] = (reach[:, :FLOOR] + BEYOND_VIEW).clip(ASSUMED, FARTHEST)

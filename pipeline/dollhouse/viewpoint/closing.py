@@ -19,7 +19,8 @@ _BACKED = 0.9  # cosine between a piece's back and a wall's outward normal
 def closed_layout(viewpoint: Viewpoint, objects: Sequence[Placement]) -> Layout:
     """The viewpoint's room, with the faces that are out of view drawn in around the furniture."""
     eye = viewpoint.camera.position.repeat(2)
-    (box,), (in_view,) = closed(viewpoint.camera, (viewpoint.room.bounds - eye)[None])
+    blocks = viewpoint.room.block_bounds
+    (box,), (in_view,) = closed(viewpoint.camera, (viewpoint.room.bounds - eye)[None], blocks - eye[:FLOOR])
     for face in np.flatnonzero(~in_view).tolist():
         axis, is_high = divmod(face, 2)
         outward = 1 if is_high else -1
@@ -31,7 +32,7 @@ def closed_layout(viewpoint: Viewpoint, objects: Sequence[Placement]) -> Layout:
                 distance -= BEYOND_VIEW
         box[face] = outward * max(furthest, distance)
     box[FLOOR] = -eye[FLOOR]
-    return RoomBox.of_bounds(box + eye).layout
+    return RoomBox.of_bounds(box + eye, blocks).layout
 
 
 def true_viewpoint(scene: Scene, depth_scale: float) -> Viewpoint:

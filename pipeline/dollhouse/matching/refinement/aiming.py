@@ -4,8 +4,9 @@ import math
 
 from dollhouse.catalog.cooccurrence import wall_behind
 from dollhouse.jit import inner_kernel, shared_kernel
+from dollhouse.matching.refinement.blocks import first_wall
 from dollhouse.matching.refinement.chance import any_of, below, chance
-from dollhouse.matching.refinement.draft import Fit
+from dollhouse.matching.refinement.draft import TRIAL, Fit
 from dollhouse.matching.refinement.physics import back_to_wall
 from dollhouse.matching.refinement.shaping import quarter_turn, resize, slide, swap, turn
 from dollhouse.matching.refinement.tables import ON_CEILING, ON_FLOOR, ON_TOP, ON_WALL, AssetTables
@@ -46,20 +47,20 @@ def _place(piece: Record, view: Record, ray: Vector, depth: float) -> None:
 
 
 @inner_kernel
-def _hang(piece: Record, view: Record, ray: Vector) -> None:
+def _hang(piece: Record, draft: Record, ray: Vector) -> None:
     """Where a ray meets the walls, with its back to that wall."""
-    to_x = (view.bounds[int(ray[0] > 0)] - view.eye[0]) / (ray[0] + 1e-9)
-    to_y = (view.bounds[2 + int(ray[1] > 0)] - view.eye[1]) / (ray[1] + 1e-9)
-    _place(piece, view, ray, min(to_x, to_y))
-    if to_x < to_y:
+    depth, axis = first_wall(draft, ray)
+    _place(piece, draft.stage, ray, depth)
+    if axis == 0:
         piece.cos, piece.sin = 0.0, -math.copysign(1, ray[0])
     else:
         piece.cos, piece.sin = math.copysign(1, ray[1]), 0.0
 
 
 @shared_kernel
-def guess_at_cell(fit: Fit, view: Record, piece: Record, options: int, u: float, v: float, depth: float) -> None:
-    """A random piece from that row of the options, with its near side at the point that a cell shows."""
+def guess_at_cell(fit: Fit, draft: Record, options: int, u: float, v: float, depth: float) -> None:
+    """Make the trial a random piece from that row of the options, with its near side at what a cell shows."""
+    view, piece = draft.stage, draft.pieces[TRIAL]
     piece.cos, piece.sin = 1, 0
     swap(fit.tables, piece, any_of(fit.options[options]), False)
     halves, traits, ray = fit.tables.proxies.halves, fit.tables.traits[piece.asset], _ray(view, u, v)
@@ -69,7 +70,7 @@ def guess_at_cell(fit: Fit, view: Record, piece: Record, options: int, u: float,
         turn(piece, math.cos(angle), math.sin(angle))
     _place(piece, view, ray, depth)
     if traits.mount == ON_WALL:
-        _hang(piece, view, ray)
+        _hang(piece, draft, ray)
     away_x = math.copysign(1, piece.cos * ray[0] + piece.sin * ray[1])
     away_y = math.copysign(1, piece.cos * ray[1] - piece.sin * ray[0])
     across, back = 1.8 * chance() - 0.8, 1.8 * chance() - 0.8
@@ -79,19 +80,20 @@ def guess_at_cell(fit: Fit, view: Record, piece: Record, options: int, u: float,
         back = math.sqrt(chance())
     slide(piece, away_x * across * halves[piece.asset, 0], away_y * back * halves[piece.asset, 1])
     if chance() < 0.4 * traits.at_wall:
-        back_to_wall(halves, piece, view)
+        back_to_wall(halves, piece, draft)
 
 
 @shared_kernel
-def guess_at_target(fit: Fit, view: Record, piece: Record, target: Record) -> None:
-    """A random piece of a detection's class behind the middle of its box, the likelier the nearer its size."""
+def guess_at_target(fit: Fit, draft: Record, target: Record) -> None:
+    """Make the trial a random piece of a detection's class, behind the middle of its box."""
+    view, piece = draft.stage, draft.pieces[TRIAL]
     tables, box, (_, rows, columns) = fit.tables, target.box, fit.base.shape
     ray = _ray(view, (box[0] + box[2]) / 2 * columns, (box[1] + box[3]) / 2 * rows)
     depth = target.depth * view.depth_scale * (0.92 + 0.16 * chance())
     swap(tables, piece, any_of(fit.options[target.kind]), False)
     halves, traits = tables.proxies.halves, tables.traits[piece.asset]
     if traits.mount == ON_WALL:
-        _hang(piece, view, ray)
+        _hang(piece, draft, ray)
         return
     piece.cos, piece.sin = 1, 0
     angle = chance() * 2 * math.pi
@@ -104,7 +106,7 @@ def guess_at_target(fit: Fit, view: Record, piece: Record, target: Record) -> No
     behind = chance() * min(halves[piece.asset, 0], halves[piece.asset, 1]) * (not traits.flat)
     _place(piece, view, ray, depth + behind / math.hypot(ray[0], ray[1]))
     if traits.mount == ON_FLOOR and chance() < 0.4 * traits.at_wall:
-        back_to_wall(halves, piece, view)
+        back_to_wall(halves, piece, draft)
 
 
 @shared_kernel

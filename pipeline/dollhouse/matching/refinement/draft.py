@@ -9,6 +9,7 @@ from dollhouse.matching.refinement.tables import AssetTables
 from dollhouse.render.pixels import Record
 from dollhouse.render.records import PIECE, VIEW
 from dollhouse.scene.arrays import Array
+from dollhouse.scene.box import MOST_BLOCKS
 
 MOST_FITTED = 48
 TRIAL, BEST = MOST_FITTED, MOST_FITTED + 1
@@ -24,6 +25,9 @@ DRAFT = np.dtype(
         ("claims", "i4", MOST_FITTED + 2),  # the target that each piece explains
         ("boxes", "f4", (MOST_FITTED + 2, 4)),  # round what showed of each piece when it was last visited
         ("count", "i4"),
+        ("blocks", "f4", (MOST_BLOCKS, 4)),  # see `RoomBox`
+        ("block_count", "i4"),
+        ("held", "i4", 6),  # faces whose distance the user has given; for the floor, the camera's height
         ("open", "i4", 6),  # faces out of view: they stand far off, and are closed in afterwards
         ("first_height", "f4"),  # the camera height that the viewpoint proposed
         ("stiffness", "f4"),  # score lost per squared log ratio to that height

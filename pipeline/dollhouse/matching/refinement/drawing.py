@@ -2,6 +2,7 @@
 
 from dollhouse.jit import inner_kernel, shared_kernel, single
 from dollhouse.matching.refinement.draft import Fit
+from dollhouse.render.blocks import draw_block
 from dollhouse.render.boxes import draw_proxies, eye_from, scale_of, turned_rows
 from dollhouse.render.lanes import LANES, cell_centres, greatest, least, load, maximum, minimum, where_above, zeros
 from dollhouse.render.pixels import Record, Window, draw_room, first_lane, is_empty, settle
@@ -36,6 +37,8 @@ def show(fit: Fit, draft: Record, slot: int, keep: bool) -> float:
 def lay_base(fit: Fit, draft: Record, without: int) -> float:
     """Draw the room and all pieces but one into the base; return their score."""
     score = draw_room(draft.stage, fit.evidence, fit.base)
+    for i in range(draft.block_count):
+        score += draw_block(draft.stage, draft.blocks[i], fit.evidence, fit.base)
     for slot in range(draft.count):
         if slot != without:
             score += show(fit, draft, slot, True)

@@ -48,7 +48,7 @@ def explain_targets(fit: Fit, draft: Record, accessories: bool, offered: Array, 
         draft.claims[TRIAL] = number
         for attempt in range(len(offered) + int(_GUESSES * steps)):
             if attempt >= len(offered):
-                guess_at_target(fit, draft.stage, draft.pieces[TRIAL], target)
+                guess_at_target(fit, draft, target)
             elif kinds[attempt] == target.kind:
                 draft.pieces[TRIAL] = offered[attempt]
             else:
@@ -100,7 +100,7 @@ def explain_pixels(fit: Fit, draft: Record, attainable: Array, surfaces: Array, 
         depth, worth = fit.evidence[DEPTH, row, column] * draft.stage.depth_scale, -math.inf
         options = BY_SURFACE + surfaces[row, column]
         for _ in range(_CELL_GUESSES):
-            guess_at_cell(fit, draft.stage, draft.pieces[TRIAL], options, column + 0.5, row + 0.5, depth)
+            guess_at_cell(fit, draft, options, column + 0.5, row + 0.5, depth)
             worth = consider(fit, draft, NOBODY, worth)
         if worth > _HOPELESS and climb(fit, draft, NOBODY, worth, steps, _STRIDE) > 0:
             _keep_best(fit, draft)

@@ -38,7 +38,7 @@ def mutate(fit: Fit, draft: Record, stride: float) -> None:
         turn(piece, math.cos(angle), math.sin(angle))
     elif move < _TO_WALL:
         place = piece.x, piece.y
-        back_to_wall(halves, piece, view)
+        back_to_wall(halves, piece, draft)
         if chance() < 0.4:
             piece.x, piece.y = place
     elif move < _SIMILAR:

@@ -3,6 +3,7 @@
 from dollhouse.catalog.cooccurrence import wall_behind
 from dollhouse.catalog.fitting import MAY_NEST, collide
 from dollhouse.jit import inner_kernel, shared_kernel
+from dollhouse.matching.refinement.blocks import leave_blocks, walls_around
 from dollhouse.matching.refinement.draft import NOBODY, remove
 from dollhouse.matching.refinement.shaping import move_side, slide
 from dollhouse.matching.refinement.tables import ON_CEILING, ON_FLOOR, ON_TOP, ON_WALL, AssetTables
@@ -17,13 +18,14 @@ _REACH = 0.5  # metres that a lamp or television is moved to find a top to stand
 _TOP_USED = 0.85  # share of a top's width and depth in which the middle of what stands on it lies
 _PUSHES = 3
 _NESTED_PUSH = 0.08  # metres at a time, so that a chair stays tucked in as far as it can
+_OFF_ITS_WALL = 0.01  # metres
 _HAIR = 1e-4  # metres
 
 
 @inner_kernel
-def back_to_wall(halves: Array, piece: Record, view: Record) -> None:
+def back_to_wall(halves: Array, piece: Record, draft: Record) -> None:
     """Square a piece up and push it back against the wall behind it."""
-    bounds = view.bounds
+    bounds = walls_around(draft, piece)
     wall, depth = wall_behind(halves, piece, bounds)[0], half_size(halves, piece)[1]
     side = 1 if wall % 2 else -1
     if wall < 2:
@@ -52,6 +54,12 @@ def _seat(tables: AssetTables, draft: Record, piece: Record) -> bool:
     return nearest < _REACH
 
 
+@inner_kernel
+def _hangs_free(tables: AssetTables, draft: Record, piece: Record) -> bool:
+    """Whether a block has pushed a piece off its wall."""
+    return wall_behind(tables.proxies.halves, piece, walls_around(draft, piece))[1] > _OFF_ITS_WALL
+
+
 @shared_kernel
 def _rest(tables: AssetTables, draft: Record, piece: Record) -> bool:
     """Put a piece on its support and inside the room; say whether there is room for it and for the camera."""
@@ -60,7 +68,7 @@ def _rest(tables: AssetTables, draft: Record, piece: Record) -> bool:
     if traits.mount == ON_FLOOR:
         piece.z = hz
     elif traits.mount == ON_WALL:
-        back_to_wall(tables.proxies.halves, piece, draft.stage)
+        back_to_wall(tables.proxies.halves, piece, draft)
         piece.z = min(max(piece.z, traits.lowest + hz), bounds[CEILING] - hz)
     elif traits.mount == ON_CEILING:
         piece.z = bounds[CEILING] - hz
@@ -69,11 +77,15 @@ def _rest(tables: AssetTables, draft: Record, piece: Record) -> bool:
     elif not _seat(tables, draft, piece):
         return False
     reach_x, reach_y = reach(piece.cos, piece.sin, hx, hy)
+    wanted_x, wanted_y = piece.x, piece.y
+    leave_blocks(draft, piece, reach_x, reach_y)
     x = min(max(piece.x, bounds[0] + reach_x), bounds[1] - reach_x)
     y = min(max(piece.y, bounds[2] + reach_y), bounds[3] - reach_y)
-    if traits.mount == ON_TOP and abs(x - piece.x) + abs(y - piece.y) > hx + hy:
+    if traits.mount == ON_TOP and abs(x - wanted_x) + abs(y - wanted_y) > hx + hy:
         return False
     piece.x, piece.y = x, y
+    if leave_blocks(draft, piece, reach_x, reach_y) or (traits.mount == ON_WALL and _hangs_free(tables, draft, piece)):
+        return False
     if 2 * reach_x > bounds[1] - bounds[0] or 2 * reach_y > bounds[3] - bounds[2]:
         return False
     eye = eye_from(piece, draft.stage)

@@ -4,6 +4,7 @@ import math
 
 from dollhouse.catalog.cooccurrence import kinship, wall_behind
 from dollhouse.jit import inner_kernel, shared_kernel
+from dollhouse.matching.refinement.blocks import Walls, walls_around
 from dollhouse.matching.refinement.draft import NOBODY, Fit, shown_area
 from dollhouse.matching.refinement.tables import ON_FLOOR, ON_WALL
 from dollhouse.render.boxes import half_size
@@ -85,11 +86,13 @@ def plausibility(fit: Fit, draft: Record, slot: int, without: int) -> float:
     strictness = weights.built_in if traits.built_in else 1.0
     oddness = strictness * weights.askew * traits.square**2 * skew / (skew + 0.03)
     if traits.mount == ON_FLOOR and not traits.flat:
-        wall, gap = wall_behind(halves, piece, draft.stage.bounds)
-        apart = _UNSEEN_WALL if draft.open[wall] else strictness * gap**2 / (gap**2 + _WALL_GAP**2)
+        walls = walls_around(draft, piece)
+        wall, gap = wall_behind(halves, piece, walls)
+        is_unseen = draft.open[wall] and walls[wall] == draft.stage.bounds[wall]
+        apart = _UNSEEN_WALL if is_unseen else strictness * gap**2 / (gap**2 + _WALL_GAP**2)
         oddness += weights.off_wall * traits.at_wall**2 * apart
         oddness += (
-            weights.facing_wall * traits.has_front * max(1 - _room_ahead(piece, hy, draft.stage) / _ELBOW_ROOM, 0)
+            weights.facing_wall * traits.has_front * max(1 - _room_ahead(piece, hy, walls) / _ELBOW_ROOM, 0)
         )
     company, has_twin = 0.0, False
     for i in range(draft.count):
@@ -107,9 +110,9 @@ def plausibility(fit: Fit, draft: Record, slot: int, without: int) -> float:
 
 
 @inner_kernel
-def _room_ahead(piece: Record, half_depth: float, view: Record) -> float:
+def _room_ahead(piece: Record, half_depth: float, bounds: Walls) -> float:
     """Metres from the middle of a piece's front to the wall that it faces."""
-    ahead_x, ahead_y, bounds = piece.sin, -piece.cos, view.bounds
+    ahead_x, ahead_y = piece.sin, -piece.cos
     to_x = (bounds[1] - piece.x if ahead_x > 0 else piece.x - bounds[0]) / (abs(ahead_x) + 1e-6)
     to_y = (bounds[3] - piece.y if ahead_y > 0 else piece.y - bounds[2]) / (abs(ahead_y) + 1e-6)
     return min(to_x, to_y) - half_depth

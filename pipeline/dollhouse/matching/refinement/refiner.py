@@ -21,8 +21,8 @@ from dollhouse.matching.settings import Effort
 from dollhouse.render import planes
 from dollhouse.render.records import pack_views
 from dollhouse.render.triangles import new_scratch
-from dollhouse.scene.arrays import Array, size_of, vector
-from dollhouse.scene.box import FACES, FLOOR
+from dollhouse.scene.arrays import Array, size_of
+from dollhouse.scene.box import FACES, FLOOR, RoomBox
 from dollhouse.scene.categories import FITTED_ROOMS, ROOM_TYPES
 from dollhouse.scene.detection import ACCESSORIES, CLASS_OF, CLASSES
 
@@ -122,7 +122,10 @@ class _Contender:
         self.draft = draft = self.drafts[0]
         draft["stiffness"], draft["first_height"] = stiffness, start.viewpoint.camera.position[2]
         draft["stage"] = pack_views([start.viewpoint], *planes.COARSE_GRID)[0]
-        draft["open"] = [face not in start.viewpoint.room.seen for face in FACES]
+        draft["open"] = [face not in (*start.viewpoint.room.seen, *start.viewpoint.held) for face in FACES]
+        draft["held"] = [face in start.viewpoint.held for face in FACES]
+        draft["block_count"] = len(blocks := start.viewpoint.room.block_bounds)
+        draft["blocks"][: len(blocks)] = blocks
         draft["stage"]["bounds"][:FLOOR] += draft["open"][:FLOOR] * np.tile((-_OPEN_BY, _OPEN_BY), 2)
 
     def regrid(self, grid: tuple[int, int]) -> None:
@@ -132,7 +135,7 @@ class _Contender:
 
     def candidate(self, prior: float) -> Candidate:
         view, old = self.draft["stage"], self.start.viewpoint
-        room = replace(old.room, min=vector(view["bounds"][::2]), max=vector(view["bounds"][1::2]))
+        room = RoomBox.of_bounds(view["bounds"], self.draft["blocks"][: self.draft["block_count"]], old.room.seen)
         camera = replace(old.camera, position=view["eye"].astype(float))
         viewpoint = replace(old, camera=camera, room=room, depth_scale=float(view["depth_scale"]))
         pieces = self.draft["pieces"][: self.draft["count"]].copy()

@@ -4,6 +4,7 @@ import numpy as np
 
 from dollhouse.catalog.cooccurrence import wall_behind
 from dollhouse.jit import inner_kernel, shared_kernel
+from dollhouse.matching.refinement.blocks import leaves_slivers, walls_around
 from dollhouse.matching.refinement.chance import below, chance, jitter
 from dollhouse.matching.refinement.draft import NOBODY, Fit
 from dollhouse.matching.refinement.drawing import lay_base, show
@@ -22,6 +23,7 @@ from dollhouse.viewpoint.scale import CAMERA_HEIGHTS
 _CARRIED = 0.25  # metres from a wall within which a piece may move with it
 _AIMED = 0.4  # share of the changes to walls that close the gap behind a piece
 _SMALL_GAP = 0.05  # metres
+_SLIVER = 0.09  # metres: a shorter wall is no wall
 _NEAREST = 0.25  # metres from the camera to any face
 
 
@@ -52,8 +54,11 @@ def _shift_face(halves: Array, draft: Record, face: int, carry: bool) -> None:
 @inner_kernel
 def _close_gap(tables: AssetTables, draft: Record, piece: Record) -> bool:
     """Bring a wall up to the back of a piece that should stand at one; say whether there was a gap to close."""
-    wall, gap = wall_behind(tables.proxies.halves, piece, draft.stage.bounds)
-    if draft.open[wall] or gap < _SMALL_GAP or chance() > tables.traits[piece.asset].at_wall:
+    walls = walls_around(draft, piece)
+    wall, gap = wall_behind(tables.proxies.halves, piece, walls)
+    if draft.open[wall] or draft.held[wall] or walls[wall] != draft.stage.bounds[wall]:
+        return False
+    if gap < _SMALL_GAP or chance() > tables.traits[piece.asset].at_wall:
         return False
     draft.stage.bounds[wall] += -gap if wall % 2 else gap
     return True
@@ -69,6 +74,9 @@ def _raise_camera(tables: AssetTables, draft: Record, rescale: bool) -> None:
         view.depth_scale *= factor
         for face in (0, 1, 2, 3, CEILING):
             view.bounds[face] += (view.bounds[face] - view.eye[face // 2]) * (factor - 1)
+        for i in range(draft.block_count):
+            for face in range(FLOOR):
+                draft.blocks[i, face] += (draft.blocks[i, face] - view.eye[face // 2]) * (factor - 1)
         for i in range(draft.count):
             piece = draft.pieces[i]
             hx, hy, hz = half_size(tables.proxies.halves, piece)
@@ -81,10 +89,12 @@ def _raise_camera(tables: AssetTables, draft: Record, rescale: bool) -> None:
 @inner_kernel
 def _is_possible(tables: AssetTables, draft: Record) -> bool:
     view = draft.stage
-    if not (CAMERA_HEIGHTS[0] <= view.eye[2] <= CAMERA_HEIGHTS[1] and view.bounds[CEILING] >= CEILING_HEIGHTS[0]):
+    if not (draft.held[FLOOR] or CAMERA_HEIGHTS[0] <= view.eye[2] <= CAMERA_HEIGHTS[1]):
+        return False
+    if not (draft.held[CEILING] or view.bounds[CEILING] >= CEILING_HEIGHTS[0]) or leaves_slivers(draft, _SLIVER):
         return False
     for face in range(6):
-        if abs(view.bounds[face] - view.eye[face // 2]) < _NEAREST:
+        if not draft.held[face] and abs(view.bounds[face] - view.eye[face // 2]) < _NEAREST:
             return False
     stands = True
     for i in range(draft.count):
@@ -100,11 +110,13 @@ def improve_room(fit: Fit, drafts: Array, steps: int) -> float:
         drafts[1] = drafts[0]
         trial, face = drafts[1], below(CEILING + 1)
         if face == FLOOR:
+            if trial.held[FLOOR]:
+                continue
             _raise_camera(fit.tables, trial, chance() < 0.6)
         elif trial.count and chance() < _AIMED:
             if not _close_gap(fit.tables, trial, trial.pieces[below(trial.count)]):
                 continue
-        elif trial.open[face]:
+        elif trial.open[face] or trial.held[face]:
             continue
         else:
             _shift_face(fit.tables.proxies.halves, trial, face, chance() < 0.6)
