@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from dollhouse.commands.label_catalog import label_catalog
     from dollhouse.commands.match import match
     from dollhouse.commands.matcher import Matcher
+    from dollhouse.commands.measure import measure
     from dollhouse.commands.order_catalog import order_catalog
     from dollhouse.commands.popup import popup
     from dollhouse.commands.report import report
@@ -76,6 +77,7 @@ __all__ = [
     "insert",
     "label_catalog",
     "match",
+    "measure",
     "order_catalog",
     "popup",
     "report",

@@ -21,6 +21,7 @@ from dollhouse.matching.candidates import Candidate
 from dollhouse.matching.judging import Judge
 from dollhouse.matching.ranker import LAYOUT_FILE, RANKER_FILE, Ranker
 from dollhouse.matching.refinement.refiner import Refiner
+from dollhouse.matching.scale_doubt import scale_doubts
 from dollhouse.matching.settings import MatchSettings
 from dollhouse.matching.shortlisting import CatalogSearch
 from dollhouse.photos.decoding import PhotoInput
@@ -31,6 +32,7 @@ from dollhouse.scene.viewpoint import Viewpoint
 from dollhouse.timing import Stopwatch
 from dollhouse.viewpoint.calibration import propose_cameras
 from dollhouse.viewpoint.gate import GATE_FILE, Gate
+from dollhouse.viewpoint.obeying import conflicts, obeying
 from dollhouse.viewpoint.outlines import Outliner
 from dollhouse.viewpoint.proposals import propose_viewpoints
 from dollhouse.viewpoint.seen_through import walled_up
@@ -114,29 +116,61 @@ def match_photo(
         models.gate.check(cues)
     check_focal(settings.focal_px, cues.photo_size)
     cues, settings = _with_maps(cues, supplied, settings)
-    cues = walled_up(cues)
+    return match_cues(walled_up(cues), models, settings)[0]
+
+
+def match_cues(cues: Cues, models: Models, settings: MatchSettings) -> tuple[Match, dict[str, float]]:
+    """The room for cues whose openings are walled up, and what makes its metres doubtful."""
+    settings, found = _possible(settings)
+    viewpoints = viewpoints_for(cues, models, settings)
     judge = Judge(cues, models.catalog, models.ranker, models.features)
-    return judge.choose(*finalists_for(cues, models, settings, judge), weed=settings.refine)
+    finalists, pairs_scored = finalists_for(cues, viewpoints, models, settings, judge)
+    match = judge.choose(finalists, pairs_scored, weed=settings.refine)
+    found += conflicts(viewpoints[0], settings.stated, cues)
+    match = replace(match, scene=replace(match.scene, stated=settings.stated), conflicts=found)
+    doubts = scale_doubts(match, cues)
+    return replace(match, scene=replace(match.scene, scale_interval=models.ranker.scale_interval(doubts))), doubts
 
 
-def finalists_for(cues: Cues, models: Models, settings: MatchSettings, judge: Judge) -> tuple[list[Candidate], int]:
+def finalists_for(
+    cues: Cues, viewpoints: list[Viewpoint], models: Models, settings: MatchSettings, judge: Judge
+) -> tuple[list[Candidate], int]:
     """The rooms to choose among, and the number of pairs that the search scored."""
-    viewpoints, outliner = viewpoints_for(cues, models, settings), Outliner(cues, models.box_weights)
+    outliner = Outliner(cues, models.box_weights)
+
+    def as_built(viewpoint: Viewpoint) -> Viewpoint:
+        shaped = outliner.shaped(viewpoint)
+        return viewpoint if shaped is viewpoint else obeying(shaped, settings.stated, cues)
+
+    viewpoints = sorted(
+        (obeying(viewpoint, settings.stated, cues) for viewpoint in viewpoints), key=lambda it: -it.prior
+    )
     if settings.layout_only:
-        return [Candidate.empty(outliner.shaped(viewpoints[0]))], 0
+        return [Candidate.empty(as_built(viewpoints[0]))], 0
     shortlist = models.search.shortlist(cues, viewpoints, models.ranker.coarse, settings)
     finalists = shortlist.candidates
     if settings.refine:
-        finalists = [found._replace(viewpoint=outliner.shaped(found.viewpoint)) for found in finalists]
+        finalists = [found._replace(viewpoint=as_built(found.viewpoint)) for found in finalists]
         finalists = models.refiner.refine(finalists, cues, shortlist.evidence, judge.evidence, settings.work.effort)
     return finalists, shortlist.pairs_scored
 
 
 def viewpoints_for(cues: Cues, models: Models, settings: MatchSettings) -> list[Viewpoint]:
-    """The cameras and walls to search in, the most plausible first."""
+    """The cameras and boxes that the photo alone suggests, the most plausible first."""
     cameras = propose_cameras(cues, known_focal=settings.focal_px)
     borrowed = models.solved.boxes_like(cues, cameras[0]) if models.solved else None
     return propose_viewpoints(cues, cameras, models.box_weights, settings.work.viewpoints, borrowed)
+
+
+def _possible(settings: MatchSettings) -> tuple[MatchSettings, tuple[str, ...]]:
+    """Without heights that no room can have together, and with a word on those."""
+    if not (stated := settings.stated).camera_is_too_high:
+        return settings, ()
+    conflict = (
+        f"camera_height {stated.camera_height:.2f} m contradicts ceiling_height {stated.ceiling_height:.2f} m, "
+        "so neither is used."
+    )
+    return settings.model_copy(update={"camera_height": None, "ceiling_height": None}), (conflict,)
 
 
 def _with_maps(cues: Cues, supplied: SuppliedMaps, settings: MatchSettings) -> tuple[Cues, MatchSettings]:
@@ -145,4 +179,4 @@ def _with_maps(cues: Cues, supplied: SuppliedMaps, settings: MatchSettings) -> t
     if supplied.depth is None:
         return cues, settings
     focal_px = propose_cameras(cues, settings.focal_px)[0].focal_px
-    return with_supplied(cues, depth=supplied.depth * cues.span / focal_px), settings.with_focal(focal_px)
+    return with_supplied(cues, depth=supplied.depth * cues.span / focal_px), settings.for_photo(focal_px)

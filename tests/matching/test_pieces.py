@@ -20,7 +20,7 @@ from dollhouse.matching.candidates import Candidate
 from dollhouse.matching.judging import Judge
 from dollhouse.matching.piece_scores import Witnessed, unlikely
 from dollhouse.matching.settings import MatchSettings
-from dollhouse.pipeline import finalists_for, match_photo
+from dollhouse.pipeline import finalists_for, match_photo, viewpoints_for
 from dollhouse.scene.camera import turn_about_z
 from dollhouse.scene.categories import ROOM_TYPES
 from dollhouse.scene.detection import CLASSES
@@ -119,7 +119,7 @@ def test_a_bathroom_doubts_a_sofa_and_a_toilet_inside_a_toilet():
 def test_confidence_and_scores_fall_when_the_pieces_are_wrong_within_the_right_outline(dining, perfect_cues, models):
     cues = perfect_cues(dining)
     judge = Judge(cues, models.catalog, models.ranker, {})
-    right = finalists_for(cues, models, ANY_PICTURE, judge)[0][0]
+    right = finalists_for(cues, viewpoints_for(cues, models, ANY_PICTURE), models, ANY_PICTURE, judge)[0][0]
     renamed = [replace(asset, category="dresser") for asset in models.catalog.assets]
     wrong = Judge(cues, Catalog(renamed, models.catalog.rooms), models.ranker, {}).choose([right])
     assert judge.choose([right]).confidence > 0.75

@@ -16,10 +16,10 @@ from dollhouse.scene.arrays import Array
 from dollhouse.scene.categories import CATEGORIES, FLAT
 from dollhouse.scene.footprint import reach
 from dollhouse.scene.furnished import Scene
-from dollhouse.scene.layout import SIDES, outline_area
+from dollhouse.scene.layout import OPENING_KINDS, SIDES, outline_area
 from dollhouse.store.results import SCHEMA, outlines_in, scene_fields
 
-COLUMNS = ["width", "height", "camera", "room", "objects"]
+COLUMNS = ["width", "height", "camera", "room", "objects", "scale_interval", "stated"]
 
 _ENDS = (*SIDES, "floor", "ceiling")  # the low and the high one along each axis
 _RIM = np.array([(u, v) for u in np.linspace(0, 1, 5) for v in np.linspace(0, 1, 5) if {u, v} & {0, 1}])
@@ -50,6 +50,29 @@ class Extents:
         """With one row for each observation."""
         rows = [scene_fields(replace(scene, observations=(view,))) for view in scene.observations]
         return cls(pa.RecordBatch.from_pylist(rows, pa.schema(map(SCHEMA.field, COLUMNS))))
+
+    @classmethod
+    def of_table(cls, rows: pa.Table) -> Self:
+        return cls(pa.record_batch({name: rows[name].combine_chunks() for name in COLUMNS}))
+
+    @cached_property
+    def scale_interval(self) -> Array:
+        """(N, 2); NaN in rows of format version 1."""
+        column, intervals = self.rows["scale_interval"], np.full((len(self.rows), 2), np.nan)
+        intervals[column.is_valid().to_numpy(zero_copy_only=False)] = _numbers(column, 2)
+        return intervals
+
+    def stated(self, name: str) -> Array:
+        """(N,) one of `StatedSizes`; NaN where it is not stated."""
+        return pc.struct_field(self.rows["stated"], name).to_numpy(zero_copy_only=False)
+
+    @cached_property
+    def opening_counts(self) -> Array:
+        """(N, kinds)."""
+        lists, counts = self.rows["room"].field("openings"), np.zeros((len(self.rows), len(OPENING_KINDS)), np.uint8)
+        openings, owners = pc.list_flatten(lists), pc.list_parent_indices(lists).to_numpy()
+        np.add.at(counts, (owners, _places(openings.field("kind"), OPENING_KINDS)), 1)
+        return counts
 
     @cached_property
     def owner(self) -> Array:
@@ -108,7 +131,9 @@ class Extents:
         np.maximum.at(high, self.owner[shown], (self.pieces["center"] + self.pieces["reach"])[shown])
         low[:, 2] = 0
         reached = np.stack([low, high], axis=1).clip(bounds[:, :1], bounds[:, 1:])
-        return np.where(self.ends_seen, bounds, reached)
+        is_known = self.ends_seen.copy()
+        is_known[..., 0] |= (np.isfinite(self.stated("room_width")) & is_known[..., 0].any(axis=1))[:, None]
+        return np.where(is_known, bounds, reached)
 
     def _ray_lengths(self, rays: Array, heights: Array) -> Array:
         """(N, P) multiples of the rays at which they meet a wall, the floor or the ceiling."""

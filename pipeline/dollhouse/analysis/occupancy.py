@@ -1,14 +1,15 @@
 """Which of a room's space is taken (S 2.6.2)."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import ndimage
 
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.categories import Surface
-from dollhouse.scene.furnished import Scene
+from dollhouse.scene.furnished import Placement, Scene
+from dollhouse.scene.layout import Layout
 from dollhouse.scene.voxels import enclosed, mark_surface
 
 VOXEL = 0.05
@@ -36,12 +37,10 @@ class Occupancy:
 
     @classmethod
     def of(cls, scene: Scene) -> Self:
-        origin = np.array(scene.layout.min)
-        shape = np.ceil((scene.layout.max - origin) / VOXEL - _HAIR).astype(int)
+        origin, shape = np.array(scene.layout.min), _shape(scene.layout)
         solid, bare, firm = np.zeros((3, *shape), bool)
         for item in scene.obstacles:
-            points = (item.world_vertices() - origin) / VOXEL
-            points = points.clip(points.min(axis=0) + _HAIR, points.max(axis=0) - _HAIR)
+            points = _in_voxels(item, origin)
             low, high = (ends.astype(int).clip(0, shape - 1) for ends in (points.min(axis=0), points.max(axis=0)))
             cells, where = np.zeros(high + 1 - low, bool), tuple(map(slice, low, high + 1, strict=True))
             mark_surface((points - low)[item.mesh.faces], cells)
@@ -50,16 +49,7 @@ class Occupancy:
             mark_surface((points - low)[item.mesh.faces[item.mesh.surfaces != Surface.PILLOW]], cells)
             bare[where] |= (cells := enclosed(cells))
             firm[where] |= ndimage.minimum_filter(cells, 3, mode="constant") if item.category in _SOFT else cells
-        centers = _cell_centers(origin, shape).clip(max=scene.layout.max[:2])  # the last cells overhang
-        outside = ~scene.layout.contains(centers, margin=_HAIR * VOXEL)
-        seen = np.array([wall.name in scene.seen for wall in scene.layout.walls])
-        walled_off = outside & seen[scene.layout.wall_distances(centers).argmin(axis=0)]
-        return cls(origin, solid, bare, firm, outside, walled_off)
-
-    @property
-    def cell_centers(self) -> Array:
-        """(x, y, 2)."""
-        return _cell_centers(self.origin, self.solid.shape)
+        return cls(origin, solid, bare, firm, *_outside(scene, shape))
 
     def floor(self, height: float = _HEADROOM) -> Array:
         """(x, y) cells that are outside the room, or above which something is in the way, up to that height."""
@@ -67,5 +57,42 @@ class Occupancy:
         return self.solid[..., :layers].any(axis=2) | self.outside
 
 
-def _cell_centers(origin: Array, shape: Array | tuple[int, ...]) -> Array:
-    return origin[:2] + (np.moveaxis(np.indices(tuple(shape[:2])), 0, 2) + 0.5) * VOXEL
+class FloorCover(NamedTuple):
+    """The (x, y) cells of `Occupancy`, found without its voxels."""
+
+    origin: Array
+    taken: Array
+    outside: Array
+    walled_off: Array
+
+    @classmethod
+    def of(cls, scene: Scene, height: float) -> Self:
+        """Taken are the cells under any piece that begins below that height."""
+        origin, shape = np.array(scene.layout.min), _shape(scene.layout)
+        taken = np.zeros(shape[:2], bool)
+        for item in scene.obstacles:
+            if item.center[2] - item.reach[2] < height:
+                points = _in_voxels(item, origin) * (1, 1, 0) + (0, 0, 0.5)
+                mark_surface(points[item.mesh.faces], taken[..., None])
+        return cls(origin, taken, *_outside(scene, shape))
+
+
+def _shape(layout: Layout) -> Array:
+    return np.ceil(np.subtract(layout.max, layout.min) / VOXEL - _HAIR).astype(int)
+
+
+def _in_voxels(item: Placement, origin: Array) -> Array:
+    points = (item.world_vertices() - origin) / VOXEL
+    return points.clip(points.min(axis=0) + _HAIR, points.max(axis=0) - _HAIR)
+
+
+def _outside(scene: Scene, shape: Array) -> tuple[Array, Array]:
+    layout = scene.layout
+    outside, walled_off = np.zeros((2, *shape[:2]), bool)
+    if not all(map(layout.is_outermost, layout.walls)):
+        centers = layout.min[:2] + (np.moveaxis(np.indices(outside.shape), 0, 2) + 0.5) * VOXEL
+        centers = centers.clip(max=layout.max[:2])  # the last cells overhang
+        outside = ~layout.contains(centers, margin=_HAIR * VOXEL)
+        seen = np.array([wall.name in scene.seen for wall in layout.walls])
+        walled_off[outside] = seen[layout.wall_distances(centers[outside]).argmin(axis=0)]
+    return outside, walled_off

@@ -94,7 +94,7 @@ def _begin(task: Task, files: Iterator[Read], watch: Watch) -> tuple[Outcome, by
 
 def _match(outcome: Outcome, photo: bytes | Cues, models: Models, job: Job, entry: Entry) -> None:
     with _step(outcome, "match") as trace:
-        match = match_photo(photo, models, job.settings.with_focal(entry.focal_px), trace=trace)
+        match = match_photo(photo, models, job.settings.for_photo(entry.focal_px, entry.stated), trace=trace)
         outcome.row, outcome.objects = match_fields(match), match.scene.objects
         outcome.backends.append(f"renderer on {models.search.renderer.description}")
     if trace.cues:

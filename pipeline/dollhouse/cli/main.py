@@ -36,6 +36,8 @@ def match(
     cues_from: Annotated[str | None, Option(metavar="RUN", help="Reuse this run's cues, without the network.")] = None,
     layouts_from: Annotated[str | None, Option(metavar="RUN", help="Also try the rooms of its similar photos.")] = None,
     focal_px: options.Focal = None,
+    camera_height: Annotated[float | None, Option(metavar="M", help="Above the floor; it fixes the scale.")] = None,
+    ceiling_height: Annotated[float | None, Option(metavar="M", help="It fixes the scale where it shows.")] = None,
     exhaustive: Annotated[bool, Option("--exhaustive", help="Score every hypothesis in every viewpoint.")] = False,
     refine: Annotated[bool, Option(help="Move, swap, add and drop pieces after the search.")] = True,
     layout_only: Annotated[bool, Option("--layout-only", help="Fit the camera and walls, with no furniture.")] = False,

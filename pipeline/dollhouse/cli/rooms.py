@@ -8,10 +8,14 @@ from typer import Argument, Option, Typer, echo
 
 import dollhouse
 from dollhouse.cli import options
+from dollhouse.cli.messages import progress_bar
 
 app = Typer()
 
 _Categories = list[str] | None
+_AtWall = Annotated[bool | None, Option("--at-wall/--anywhere", help="By default, by its proportions.")]
+_Ignore = Annotated[_Categories, Option(metavar="NAME_OR_CATEGORY", help="What would make way. May be repeated.")]
+_Clearance = Annotated[float, Option(metavar="M", help="Floor to keep free round the piece.")]
 _TEXT_LIMIT, _JSON_LIMIT = 20, 1000
 
 
@@ -19,11 +23,11 @@ _TEXT_LIMIT, _JSON_LIMIT = 20, 1000
 def search(
     run: options.Run,
     like: Annotated[str | None, Option(metavar="PHOTO", help="In the run or not: find its arrangement.")] = None,
-    has: Annotated[_Categories, Option(metavar="CATEGORY", help="May be repeated, also for two of a kind.")] = None,
+    has: Annotated[_Categories, Option(metavar="CATEGORY", help="Or door, window, passage. May be repeated.")] = None,
     without: Annotated[_Categories, Option(metavar="CATEGORY", help="May be repeated.")] = None,
     room_type: Annotated[str | None, Option(metavar="TYPE", help="Such as bedroom or living_room.")] = None,
     min_size: Annotated[tuple[float, float], Option(metavar="W D", help="Metres, either way round.")] = (0, 0),
-    min_area: Annotated[float, Option(metavar="M2", help="Of the floor that is known.")] = 0,
+    min_area: Annotated[float, Option(metavar="M2", help="That the floor surely has.")] = 0,
     min_free_area: Annotated[float, Option(metavar="M2", help="Of that floor, less the furniture.")] = 0,
     min_confidence: options.MinConfidence = 0,
     group_by: options.GroupBy = None,
@@ -45,7 +49,7 @@ def search(
     if as_json:
         echo(json.dumps(hits, default=str))
     for hit in () if as_json else hits:
-        areas = (f"{'  ' if hit['walls_seen'] else '>='}{hit[key]:5.1f}" for key in ("area", "free_area"))
+        areas = (f">={hit[key]:5.1f}" for key in ("area", "free_area"))
         more = "".join(f"  {key} {hit[key]}" for key in ("group", "photos", "copies") if hit.get(key))
         rank = hit.get("similarity", hit["confidence"])
         echo(f"{rank:.2f}  {hit['room_type']:<12}{' m2, '.join(areas)} free  {hit['path']}{more}")
@@ -54,18 +58,41 @@ def search(
 
 
 @app.command()
+def measure(
+    run: options.Run,
+    out: Annotated[str, Option(metavar="TABLE", help="A .parquet or .csv file.", show_default=False)],
+    fit: Annotated[tuple[float, float, float] | None, Option(metavar="W D H", help="Does this piece fit?")] = None,
+    at_wall: _AtWall = None,
+    ignore: _Ignore = None,
+    clearance: _Clearance = 0,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Write a table of every room's width, length, height and areas, with their 90% intervals.
+
+    Example: dollhouse measure run --out rooms.csv --fit 1.93 2.03 0.6 --ignore bed
+    """
+    arguments: dict[str, Any] = locals() | {"ignore": ignore or ()}
+    with progress_bar("shards") as progress:
+        rooms = dollhouse.measure(**arguments, progress=progress)
+    echo(f"Wrote {rooms:,} rooms to {out}")
+
+
+@app.command()
 def fit(
     run: options.Run,
     photo: options.Photo,
     size: Annotated[tuple[float, float, float], Option(metavar="W D H", help="In metres.")],
-    at_wall: Annotated[bool | None, Option("--at-wall/--anywhere", help="By default, by its proportions.")] = None,
+    at_wall: _AtWall = None,
+    ignore: _Ignore = None,
+    clearance: _Clearance = 0,
     as_json: options.Json = False,
 ) -> None:
-    """Say whether a piece fits, and where: yes, no, or unknown if that rests on walls that are not seen.
+    """Say whether a piece fits, and where: yes, no, or unknown if that rests on unseen walls or the scale.
 
     Example: dollhouse fit run --photo bedroom.jpg --size 1.2 0.6 2.0
     """
-    found = dollhouse.fit(run, photo, size, at_wall=at_wall)
+    found = dollhouse.fit(run, photo, size, at_wall=at_wall, ignore=ignore or (), clearance=clearance)
     if as_json:
         echo(json.dumps(vars(found) | {"places": [place._asdict() for place in found.places]}))
         return

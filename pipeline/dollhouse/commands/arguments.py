@@ -14,6 +14,7 @@ from dollhouse.io.files import OUTPUT_MARKER, SCRATCH, Folder, absolute
 from dollhouse.matching.settings import MatchSettings
 from dollhouse.photos.lenses import check_focal
 from dollhouse.scene.categories import CATEGORIES
+from dollhouse.scene.stated import RANGES
 from dollhouse.store.run import Run
 
 Progress = Callable[[int, int], None]
@@ -34,6 +35,11 @@ def checked_settings(**values: Any) -> MatchSettings:
         problem = error.errors()[0]
         raise UsageError(f"{problem['loc'][0]} is {problem['input']!r}. {problem['msg']}.") from None
     check_focal(settings.focal_px)
+    for name, (low, high) in RANGES.items():
+        if (metres := getattr(settings, name)) is not None:
+            within(f"--{name.replace('_', '-')}, in metres,", metres, low, high)
+    if settings.stated.camera_is_too_high:
+        raise UsageError("The camera is not below the ceiling. Check --camera-height and --ceiling-height.")
     return settings
 
 
@@ -50,8 +56,8 @@ def within(name: str, value: float, low: float, high: float) -> None:
         )
 
 
-def category_named(name: str) -> str:
-    return one_of("The category", "_".join(name.lower().replace("-", " ").split()), CATEGORIES)
+def category_named(name: str, among: Sequence[str] = CATEGORIES) -> str:
+    return one_of("The category", "_".join(name.lower().replace("-", " ").split()), among)
 
 
 def carried(run: Run, column: str | None) -> str | None:

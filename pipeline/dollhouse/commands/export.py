@@ -22,11 +22,11 @@ from dollhouse.exporting.ledger import AGREEMENT_FILE, Written, read_ledger, rep
 from dollhouse.exporting.maps import agreement_mask, encode
 from dollhouse.exporting.scene_files import scene_files
 from dollhouse.io.files import SCRATCH, Folder, short_hash
+from dollhouse.matching.refinement.draft import MOST_FITTED
 from dollhouse.meshes.detail import detailed
 from dollhouse.photos.entries import Entry
 from dollhouse.photos.folder_names import distinct_folders
 from dollhouse.render.choice import RendererName, drawer
-from dollhouse.render.records import MOST_PIECES
 from dollhouse.store.cue_store import SHARD_CAPACITY
 from dollhouse.store.manifest import Manifest
 from dollhouse.store.run import Run
@@ -102,7 +102,7 @@ def export(
 def _overview(run: Run) -> pa.Table:
     """Each photo's facts, with its `folder` and the `state` of its room."""
     shown = ["id", "path", "digest", "confidence"]
-    table = overview(run, [*shown, "name", "status", "reason", "width", "height"])
+    table = overview(run, [*shown, "name", "status", "reason", "width", "height", "scale_interval"])
     folders = distinct_folders(table["name"].to_pylist(), table["id"].to_pylist())
     identity = short_hash(json.dumps(run.header.identity, sort_keys=True).encode())
     facts = zip(*(table[name].to_pylist() for name in shown), strict=True)
@@ -149,7 +149,7 @@ def _write(
         if cues := read_cues(run, slot, entry.content, MAPS):
             files[AGREEMENT_FILE] = encode(agreement_mask(scene, cues), ".png")
         if format == "coco":
-            for count, annotation in enumerate(annotations(detailed(scene)), number * MOST_PIECES):
+            for count, annotation in enumerate(annotations(detailed(scene)), number * MOST_FITTED):
                 score = row["confidence"] if annotation["score"] is None else annotation["score"]
                 lines.append(json.dumps({"id": count, "image_id": number} | annotation | {"score": score}))
         else:

@@ -25,6 +25,7 @@ def free_space(run: str | Path, photo: str | Path, out: str | Path | None = None
         floor[occupancy.floor()] = _TAKEN
         folder = output_folder(out, "free space")
         arrays = {"solid": occupancy.solid, "origin": occupancy.origin, "voxel": VOXEL, "known": known}
+        arrays["scale_interval"] = scene.scale_interval or (np.nan, np.nan)
         folder.write("voxels.npz", pack_arrays(arrays))
         folder.write("floor.png", encode(np.ascontiguousarray(floor.T[::-1]), ".png"))
         folder.remove(SCRATCH)

@@ -60,6 +60,8 @@ def match(
     cues_from: str | Path | None = None,
     layouts_from: str | Path | None = None,
     focal_px: float | None = None,
+    camera_height: float | None = None,
+    ceiling_height: float | None = None,
     exhaustive: bool = False,
     refine: bool = True,
     layout_only: bool = False,
@@ -73,8 +75,9 @@ def match(
     progress: Progress = no_progress,
 ) -> Summary:
     """Fit a furnished room to every photo, into the run `out`. Called again, it does only what is missing."""
+    known = {"focal_px": focal_px, "camera_height": camera_height, "ceiling_height": ceiling_height}
     settings = checked_settings(
-        preset=preset, focal_px=focal_px, exhaustive=exhaustive, refine=refine, layout_only=layout_only, reject=reject
+        preset=preset, exhaustive=exhaustive, refine=refine, layout_only=layout_only, reject=reject, **known
     )
     if connections is not None:
         within("--connections", connections, 1, math.inf)

@@ -55,18 +55,24 @@ class Matcher:
         photo: PhotoInput | Cues,
         *,
         focal_px: float | None = None,
+        camera_height: float | None = None,
+        ceiling_height: float | None = None,
+        room_width: float | None = None,
         depth: Array | None = None,
         normals: Array | None = None,
         labels: Array | None = None,
     ) -> PicturedMatch:
         """Fit a furnished room to a path, a file's bytes, an open file, a PIL image or an RGB array.
 
-        Raises `UnreadablePhotoError` or `NoRoomError`.
+        Heights and the width are in metres, and win over the photo. Raises `UnreadablePhotoError` or `NoRoomError`.
 
         Maps of any size that span the photo replace the network's: `depth` in metres, `normals` as (rows, columns, 3)
         in the camera frame, `labels` as `Surface` values. Where they hold NaN, 0 or 255, the network's stay.
         """
-        settings = self._settings.with_focal(checked_settings(focal_px=focal_px).focal_px)
+        known = checked_settings(
+            focal_px=focal_px, camera_height=camera_height, ceiling_height=ceiling_height, room_width=room_width
+        )
+        settings = self._settings.for_photo(known.focal_px, known.stated)
         decoded = photo if isinstance(photo, Cues) else open_photo(photo)
         supplied = SuppliedMaps(None if depth is None else np.asarray(depth, float), normals, labels)
         match = match_photo(decoded, self._models, settings, supplied=supplied)

@@ -16,9 +16,8 @@ from dollhouse.exporting.palette import COLOR_OF
 from dollhouse.io.files import printable
 from dollhouse.io.templates import fill
 from dollhouse.reporting.cards import packed_mesh, write_cards
-from dollhouse.retrieval.index import Index, count_column
+from dollhouse.retrieval.index import COUNTED, Index, count_column
 from dollhouse.retrieval.queries import Query, first_copies, looked_up
-from dollhouse.scene.categories import CATEGORIES
 from dollhouse.store.manifest import Manifest
 from dollhouse.store.planning import Plan
 from dollhouse.store.results import Row
@@ -46,9 +45,7 @@ def report(
     group_by = carried(opened, group_by)
     with Pool(workers, scheduler) as pool:
         index = Index(opened, partial(pool.map, few=2))
-        shown = looked_up(
-            index, _sample(Query().matches(index, group_by)), ["id", "shard", "area", "free_area", "measured"]
-        )
+        shown = looked_up(index, _sample(Query().matches(index, group_by)), ["id", "shard", "area", "free_area"])
         opened.folder.remove("report")
         cards = _cards(opened, shown, pool)
     digests = {item["mesh"] for card in cards for item in card["objects"]}
@@ -95,7 +92,7 @@ def _cards(run: Run, shown: pa.Table, pool: Pool) -> list[Row]:
     copies = np.bincount(firsts, minlength=len(shown)) - 1
     return [
         cards[row["id"]]
-        | {"area": row["area"], "free_area": row["free_area"], "measured": row["measured"]}
+        | {"area": row["area"], "free_area": row["free_area"]}
         | {"copies": count, "group": None if row.get("group") is None else str(row["group"])}
         for row, count in zip(shown.to_pylist(), copies.tolist(), strict=True)
     ]
@@ -105,14 +102,12 @@ def _statistics(run: Run, index: Index) -> dict[str, Any]:
     """Over all of the run, a part of the index at a time."""
     tallies = {name: Counter[str]() for name in ("status", "reason", "room_type", "furniture")}
     confidence, unfit = np.zeros(10, int), list[Row]()
-    for table in index.tables(["path", "status", "reason", "room_type", "confidence", *map(count_column, CATEGORIES)]):
+    for table in index.tables(["path", "status", "reason", "room_type", "confidence", *map(count_column, COUNTED)]):
         for name in ("status", "reason", "room_type"):
             tallies[name].update(
                 {row["values"]: row["counts"] for row in pc.value_counts(table[name].drop_null()).to_pylist()}
             )
-        tallies["furniture"].update(
-            {name: np.count_nonzero(table[count_column(name)].to_numpy()) for name in CATEGORIES}
-        )
+        tallies["furniture"].update({name: np.count_nonzero(table[count_column(name)].to_numpy()) for name in COUNTED})
         confidence += np.histogram(table["confidence"].drop_null().to_numpy(), 10, (0, 1))[0]
         unfit += (
             table.select(["path", "status", "reason"])

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from dollhouse.commands.arguments import carried, category_named, listed, one_of, within
 from dollhouse.dataflow.pool import Pool
 from dollhouse.errors import NoRoomError, UnreadablePhotoError, UsageError
-from dollhouse.retrieval.index import Index
+from dollhouse.retrieval.index import COUNTED, Index
 from dollhouse.retrieval.queries import Query, best_of_groups, first_copies, looked_up
 from dollhouse.scene.categories import ROOM_TYPES
 from dollhouse.scene.furnished import Scene
@@ -20,6 +20,7 @@ from dollhouse.store.run import Run
 from dollhouse.store.selection import NoSuchPhotoError, named, require_rooms, rows_of
 
 _SHOWN = ["id", "path", "room_type", "confidence", "short", "long", "area", "free_area", "measured", "shard"]
+_SHOWN += ["scale_interval"]
 _SPARE = 3  # times the limit that are looked at, so that enough are left after folding
 
 
@@ -43,13 +44,13 @@ def search(
     """Matching rooms: the most confident first or, with `like`, those arranged most like that photo's.
 
     A category named twice in `has` must be there twice. `group_by` gives each group's best photo, and `fold` leaves
-    out near-duplicates. Sizes and areas are lower bounds unless `walls_seen`.
+    out near-duplicates. Sizes and areas are the low ends of their intervals.
     """
     within("--limit", limit or int(limit is None), 1, np.inf)
     within("--min-confidence", min_confidence, 0, 1)
     for length in (*min_size, min_area, min_free_area):
         within("A size or an area", length, 0, np.inf)
-    wanted, unwanted = ([category_named(name) for name in listed(names)] for names in (has, without))
+    wanted, unwanted = ([category_named(name, COUNTED) for name in listed(names)] for names in (has, without))
     opened = Run.open(run)
     group_by = carried(opened, group_by)
     with Pool(workers, scheduler) as pool:
@@ -104,4 +105,5 @@ def _hit(row: dict[str, Any], ranked: bool) -> dict[str, Any]:
     }
     hit |= {"size": [round(row["short"], 2), round(row["long"], 2)], "area": round(row["area"], 1)}
     hit |= {"free_area": round(row["free_area"], 1), "walls_seen": row["measured"]}
+    hit["scale_interval"] = row["scale_interval"]
     return hit | {"similarity": round(row["rank"], 3)} if ranked else hit

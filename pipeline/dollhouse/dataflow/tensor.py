@@ -28,6 +28,7 @@ from dollhouse.render.planes import COARSE_GRID
 from dollhouse.render.records import pack_views
 from dollhouse.store.run import Run
 from dollhouse.store.version_1 import IMPLIED_IDENTITY
+from dollhouse.viewpoint.seen_through import walled_up
 
 _VIEWPOINTS_PER_BLOCK = 10
 _DTYPE = np.dtype(np.float16)  # three digits, against noise in the second
@@ -116,7 +117,8 @@ def _fill_block(tensor: Tensor, task: _Task) -> None:
     if (cues := stored() or stored(SEARCHED)) is None:
         advice = f"Match its photos into a new run, with --cues-from {job.run}."
         raise DollhouseError(f"The run lacks some of the cues that matching needs for {task.entry.path}. {advice}")
-    proposed = viewpoints_for(cues, job.models, job.settings.with_focal(task.entry.focal_px))
+    cues = walled_up(cues)
+    proposed = viewpoints_for(cues, job.models, job.settings.for_photo(task.entry.focal_px))
     viewpoints = [proposed[rank] for rank in tensor.viewpoints[first_view:][:_VIEWPOINTS_PER_BLOCK]]
     hypotheses = range(job.models.catalog.hypothesis_count)[first:][:HYPOTHESES_PER_BLOCK]
     evidence = [weigh(cues, TABLE_FEATURES, weights) for weights in tensor.features.values()]

@@ -34,7 +34,7 @@ def coco_file(folder: Folder, photos: pa.Table) -> Iterator[Callable[[str], obje
         file.write(f'{json.dumps(header)[:-1]}, "licenses": [], "images": ['.encode())
         for number, row in enumerate((row for batch in photos.to_batches() for row in batch.to_pylist()), 1):
             image = {"id": number, "file_name": row["path"], "photo": row["id"]}
-            image |= {key: row[key] for key in ("width", "height", "confidence")}
+            image |= {key: row[key] for key in ("width", "height", "confidence", "scale_interval")}
             comma = "," if number > 1 else ""
             file.write(f"{comma}\n{json.dumps(image | {'folder': row['folder']})}".encode())
         file.write(b'\n], "annotations": [')

@@ -6,13 +6,15 @@ from typing import Any
 import cv2
 import numpy as np
 
+from dollhouse.analysis.measurements import Measurements
+from dollhouse.exporting.joinery import leaf_spans
 from dollhouse.exporting.palette import COLOR_OF
 from dollhouse.io.templates import fill
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.camera import Camera
 from dollhouse.scene.categories import FLAT
 from dollhouse.scene.furnished import Scene
-from dollhouse.scene.layout import Layout, Wall
+from dollhouse.scene.layout import Layout, Opening, Wall
 from dollhouse.scene.mesh import Mesh
 
 _LINES_OF_TEXT = 34  # that would fill the plan's longer side
@@ -43,8 +45,13 @@ def floor_plan(scene: Scene) -> str:
             for wall in layout.walls
             for start, end in _solid_stretches(layout, wall)
         ],
-        openings=[(item.kind, on_page(item.start), on_page(item.end)) for item in layout.openings],
-        measured=[is_seen(f"{axis}_min") and is_seen(f"{axis}_max") for axis in "xy"],
+        openings=[
+            {"item": item, "at": on_page(layout.wall_of(item).start), "color": COLOR_OF[item.kind]}
+            | _symbol(layout, item)
+            for item in layout.openings
+        ],
+        sides=_sides(scene),
+        scale=scene.scale_interval,
         views=[[on_page(corner) for corner in _wedge(view.camera)] for view in scene.observations],
         pieces=[
             {"item": item, "at": on_page(np.array(item.center)), "turn": round(-np.degrees(item.yaw), 1)}
@@ -53,6 +60,27 @@ def floor_plan(scene: Scene) -> str:
             for item in sorted(scene.objects, key=lambda item: item.center[2] + item.size[2] / 2)
         ],
     )
+
+
+def _sides(scene: Scene) -> list[str]:
+    """The words for the width and the length."""
+    if not scene.observations:
+        return [f"{side:.2f} m" for side in np.subtract(scene.layout.max, scene.layout.min)[:2]]
+    words = []
+    for estimate, low, high in np.array(Measurements.of_scene(scene)[:2])[..., 0]:
+        interval = "" if low == high else f" ({np.floor(10 * low) / 10:.1f} to {np.ceil(10 * high) / 10:.1f})"
+        words.append(f"at least {np.floor(10 * low) / 10:.1f} m" if np.isnan(high) else f"{estimate:.2f} m{interval}")
+    return words
+
+
+def _symbol(layout: Layout, opening: Opening) -> dict[str, Any]:
+    """In centimetres along its wall, which is turned by `turn` degrees. A door's hinges are a guess."""
+    wall = layout.wall_of(opening)
+    span = wall.span(opening)
+    leaves = np.multiply(leaf_spans(span), 100).round(1).tolist() if opening.kind == "door" else []
+    return {"turn": round(-np.degrees(np.arctan2(*wall.direction[::-1])), 1), "leaves": leaves} | {
+        "span": np.multiply(span, 100).round(1).tolist()
+    }
 
 
 def _solid_stretches(layout: Layout, wall: Wall) -> Array:

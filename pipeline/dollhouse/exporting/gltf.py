@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import trimesh
 
+from dollhouse.exporting.joinery import boards
 from dollhouse.exporting.palette import SHELL_COLORS
 from dollhouse.meshes.detail import parts_of
 from dollhouse.meshes.materials import by_material
@@ -17,7 +18,7 @@ from dollhouse.scene.camera import Camera, turn_about_z
 from dollhouse.scene.furnished import Scene
 from dollhouse.scene.layout import Layout
 from dollhouse.scene.mesh import Mesh
-from dollhouse.scene.shell import face_patches
+from dollhouse.scene.shell import QUAD, face_patches
 
 _Y_UP = FROM_Y_UP.T
 _SMOOTH = np.cos(np.radians(50))  # faces that meet more gently than this are shaded as one curved surface
@@ -29,9 +30,10 @@ def to_glb(scene: Scene) -> bytes:
     The room's faces are one-sided and look inward, so that a viewer outside sees in.
     """
     model = trimesh.Scene()
-    model.graph.update("room")
+    model.graph.update("room", metadata={"scale_interval": scene.scale_interval})
+    openings = scene.layout.named_openings
     for name, face in _faces(scene.layout):
-        metadata: dict[str, Any] = {"seen": name in scene.seen}
+        metadata: dict[str, Any] = {"score": openings[name].score} if name in openings else {"seen": name in scene.seen}
         model.add_geometry(face, f"room_{name}", name, "room", metadata=metadata)
     for item in scene.objects:
         pose = _pose(_Y_UP @ turn_about_z(item.yaw) @ _Y_UP.T, np.array(item.center))
@@ -102,14 +104,19 @@ def _finish(tree: dict[str, Any], scene: Scene) -> None:
 
 
 def _faces(layout: Layout) -> Iterator[tuple[str, trimesh.Trimesh]]:
-    """By name. A passage is only a hole in its wall."""
-    kinds = ["wall"] * len(layout.walls) + ["floor", "ceiling", *(opening.kind for opening in layout.openings)]
-    for name, kind, normal, patch in zip(
-        layout.face_names, kinds, layout.face_normals, face_patches(layout), strict=True
-    ):
-        if kind != "passage" and len(patch.triangles):
+    """By name. An opening is a hole in its wall, with a frame and any leaves or panes in it."""
+    faces = zip(layout.face_names, layout.face_kinds, layout.face_normals, face_patches(layout), strict=True)
+    for name, kind, normal, patch in faces:
+        if kind in SHELL_COLORS and len(patch.triangles):
             normals, colors = (np.tile(value, (len(patch.vertices), 1)) for value in (normal, SHELL_COLORS[kind]))
             yield name, _y_up(patch.vertices, patch.triangles, normals, colors)
+    for name, opening in layout.named_openings.items():
+        parts = list(boards(opening, wall := layout.wall_of(opening)))
+        quads = np.concatenate([board.quads(wall) for board in parts])
+        normals = trimesh.util.unitize(np.cross(quads[:, 1] - quads[:, 0], quads[:, 2] - quads[:, 0])).repeat(4, axis=0)
+        colors = np.repeat([SHELL_COLORS[board.part] for board in parts], len(normals) // len(parts), axis=0)
+        triangles = QUAD + 4 * np.arange(len(quads))[:, None, None]
+        yield name, _y_up(quads.reshape(-1, 3), triangles.reshape(-1, 3), normals, colors)
 
 
 @lru_cache(maxsize=1024)

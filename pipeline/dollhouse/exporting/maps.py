@@ -11,10 +11,11 @@ from dollhouse.cues.cues import Cues
 from dollhouse.render import cpu
 from dollhouse.render.interface import Draw
 from dollhouse.scene.arrays import Array
-from dollhouse.scene.categories import CATEGORIES, Surface
+from dollhouse.scene.categories import CATEGORIES
 from dollhouse.scene.furnished import Scene
+from dollhouse.scene.layout import OPENING_KINDS
 
-LABELS = ("wall", "floor", "ceiling", *CATEGORIES)
+LABELS = ("wall", "floor", "ceiling", *CATEGORIES, *OPENING_KINDS)
 """What each value of a label image stands for."""
 
 _AGREEMENT_GRID = (256, 192)
@@ -32,7 +33,7 @@ class Maps(NamedTuple):
 def draw_maps(scene: Scene, columns: int, rows: int, draw: Draw = cpu.draw) -> Maps:
     """Draw a scene's real meshes."""
     maps = Maps(np.empty((rows, columns), "u2"), np.empty((rows, columns, 3), "u1"), np.empty((rows, columns), "u1"))
-    shell = [LABELS.index(Surface(surface).name.lower()) for surface in scene.layout.face_surfaces]
+    shell = map(LABELS.index, scene.layout.face_kinds)
     labels = np.array([*shell, *(LABELS.index(item.category) for item in scene.objects)], np.uint8)
     camera, step = scene.camera, max(_BAND // columns, 1)
     (x, y), per_row = camera.principal_point, camera.height / rows

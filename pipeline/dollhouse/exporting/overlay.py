@@ -20,10 +20,11 @@ def lighting(normals: Array) -> Array:
 
 
 def overlay(scene: Scene, pixels: Array) -> Array:
-    """Shaded pieces in their categories' colours, and the room's edges, over RGB pixels of any size."""
+    """Shaded pieces and openings in their categories' colours, and the room's edges, over RGB pixels of any size."""
     columns, rows = size_of(pixels)
-    buffers, shell = draw(scene, columns, rows), scene.layout.face_count
-    colors = np.array([(0, 0, 0)] * shell + [ImageColor.getrgb(COLOR_OF[item.category]) for item in scene.objects])
+    buffers, shell = draw(scene, columns, rows), scene.layout.ceiling_face + 1
+    kinds = [*scene.layout.face_kinds[shell:], *(item.category for item in scene.objects)]
+    colors = np.array([(0, 0, 0)] * shell + [ImageColor.getrgb(COLOR_OF[kind]) for kind in kinds])
     light = lighting(buffers.face_normals())
     shades = (colors[buffers.face_instances()] * (0.7 + 0.4 * light) + 60 * light.clip(0)).clip(0, 255).astype(np.uint8)
     instances = buffers.instances.astype(np.uint8)

@@ -22,11 +22,15 @@ COLOR_OF = {
     category: next(code for code, members in _FAMILIES.items() if category in members) for category in CATEGORIES
 }
 
+COLOR_OF |= {"door": "#b45309", "window": "#38bdf8", "passage": "#84cc16"}
+
 SHELL_COLORS = {
     "wall": (232, 228, 220),
     "floor": (196, 170, 136),
     "ceiling": (245, 245, 245),
-    "door": (176, 140, 104),
-    "window": (196, 222, 240),
+    "frame": (250, 250, 248),
+    "leaf": (176, 140, 104),
+    "handle": (90, 90, 96),
+    "pane": (196, 222, 240),
 }
 """sRGB, for the room itself in a 3D model."""

@@ -28,6 +28,9 @@ _IN_JSON = (
     "camera",
     "room",
     "objects",
+    "scale_interval",
+    "stated",
+    "conflicts",
     "origin",
 )
 

@@ -176,17 +176,15 @@ class Folder:
 
     def write_alone(self, name: str, content: bytes) -> None:
         """Like `write`, in a folder that is not ours, and so gets no `.scratch`."""
-        if not self.local:
-            return self.write(name, content)
-        with replacing(self.local / name) as temporary:
-            temporary.write_bytes(content)
-        return None
+        with self.writing(name, alone=True) as file:
+            file.write(content)
 
     @contextmanager
-    def writing(self, name: str) -> Iterator[IO[bytes]]:
-        """A file that replaces `name` if the block succeeds. Unfinished local files wait in `.scratch`."""
+    def writing(self, name: str, alone: bool = False) -> Iterator[IO[bytes]]:
+        """A file that replaces `name` if the block succeeds. Unless `alone`, a local one waits in `.scratch`."""
         if self.local:
-            with replacing(self.local / name, self.local / SCRATCH) as temporary, temporary.open("wb") as file:
+            scratch = None if alone else self.local / SCRATCH
+            with replacing(self.local / name, scratch) as temporary, temporary.open("wb") as file:
                 yield file
         else:
             system, path = locate(f"{self.location}/{name}")

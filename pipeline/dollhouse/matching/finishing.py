@@ -14,7 +14,7 @@ from dollhouse.scene.arrays import Array, point, vector
 from dollhouse.scene.camera import Camera, turn_about_z
 from dollhouse.scene.categories import Surface
 from dollhouse.scene.furnished import Placement, Scene
-from dollhouse.scene.layout import Layout
+from dollhouse.scene.layout import Layout, Opening
 from dollhouse.scene.observation import Observation
 from dollhouse.scene.viewpoint import Viewpoint
 from dollhouse.viewpoint.closing import closed_layout
@@ -52,7 +52,7 @@ def _hung(item: Placement, mount: Mount, viewpoint: Viewpoint, layout: Layout) -
     return replace(item, center=vector(center))
 
 
-def publish(buffers: Buffers, cues: Cues, scores: Sequence[float | None]) -> Scene:
+def publish(buffers: Buffers, cues: Cues, scores: Sequence[float | None], openings: tuple[Opening, ...] = ()) -> Scene:
     """A drawn scene with its room on the origin, its camera in the whole photo, and what is seen marked."""
     scene, corner = buffers.scene, np.array(buffers.scene.layout.min)
     shown = np.bincount(buffers.pieces[buffers.furnished], minlength=len(scene.objects))
@@ -63,7 +63,8 @@ def publish(buffers: Buffers, cues: Cues, scores: Sequence[float | None]) -> Sce
     principal_point = point(scene.camera.principal_point + cues.content_origin)
     pose = scene.camera.rotation, scene.camera.position - corner
     camera = Camera(*cues.photo_size, scene.camera.focal_px, principal_point, *pose)
-    return Scene(scene.layout.moved(-corner), objects, (Observation(camera, _seen(buffers, cues), cues.packed()),))
+    layout = replace(scene.layout, openings=openings).moved(-corner)
+    return Scene(layout, objects, (Observation(camera, _seen(buffers, cues), cues.packed()),))
 
 
 def _visible(buffers: Buffers, item: Placement, shown: int) -> float:

@@ -10,6 +10,7 @@ from dollhouse.cues.cues import Cues
 from dollhouse.matching.buffer_features import Comparison, Feature
 from dollhouse.matching.candidates import Candidate
 from dollhouse.matching.finishing import publish, scene_of
+from dollhouse.matching.openings import find_openings
 from dollhouse.matching.piece_scores import Witnessed, room_confidence, unlikely, witnessed
 from dollhouse.matching.ranker import Ranker
 from dollhouse.matching.table_features import TABLE_FEATURES
@@ -55,8 +56,10 @@ class Judge:
         if weed and (weeds := unlikely(best.comparison.buffers.scene.objects, seen, scores)).any():
             best = self(best.candidate._replace(pieces=best.candidate.pieces[~weeds]))
             seen, scores = self._scored(best)
+        buffers = best.comparison.buffers
+        openings = find_openings(buffers.scene, self._cues, self._ranker.piece_score)
         return Match(
-            publish(best.comparison.buffers, self._cues, scores.tolist()),
+            publish(buffers, self._cues, scores.tolist(), openings),
             self._cues.room_type,
             best.score,
             empty.score,

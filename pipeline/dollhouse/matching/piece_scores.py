@@ -9,7 +9,6 @@ from scipy.special import logit
 from dollhouse.cues.cues import Cues
 from dollhouse.matching.believed import believed_detections
 from dollhouse.render.interface import Buffers
-from dollhouse.render.stretch import TOUCHING
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.categories import ARE_KIN, SURFACE_OF, Surface
 from dollhouse.scene.detection import CLASS_OF, CLASSES, areas, boxes_around, overlaps
@@ -83,13 +82,7 @@ def unlikely(objects: Sequence[Placement], seen: Witnessed, scores: Array) -> Ar
     is_storage = ARE_KIN[Surface.CABINET, [SURFACE_OF[item.category] for item in objects]] > 0
     weeds = (scores < _LEAST_SCORE) & (areas(seen.boxes) > 0) & ~is_storage
     kept = [item for item, gone in zip(objects, weeds, strict=True) if not gone]
-    return weeds & np.array([not any(_stands_on(other, item) for other in kept) for item in objects], bool)
-
-
-def _stands_on(item: Placement, host: Placement) -> bool:
-    x, y, z = np.subtract(item.center, host.center)
-    gap = z - (item.size[2] + host.size[2]) / 2
-    return bool(abs(x) <= host.reach[0] and abs(y) <= host.reach[1] and abs(gap) < TOUCHING)
+    return weeds & np.array([not any(other.stands_on(item) for other in kept) for item in objects], bool)
 
 
 def room_confidence(seen: Witnessed, scores: Array) -> float:

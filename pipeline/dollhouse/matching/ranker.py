@@ -1,5 +1,6 @@
 """The learned weights of matching."""
 
+import math
 from pathlib import Path
 from typing import Self
 
@@ -19,7 +20,9 @@ class Ranker(BaseModel, frozen=True, extra="forbid"):
     fine: dict[str, float]
     """Of table and buffer features, on real meshes."""
     pieces: dict[str, float]
-    """Of a logistic model on the features that `piece_scores.witnessed` gives."""
+    """Of a logistic model on what `piece_scores.witnessed` and `openings.sightings` give."""
+    scale: dict[str, float]
+    """Of a linear model of a scale interval's half-width in logarithms, on what `scale_doubts` gives."""
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -31,3 +34,7 @@ class Ranker(BaseModel, frozen=True, extra="forbid"):
 
     def piece_score(self, features: dict[str, float]) -> float:
         return float(expit(sum(self.pieces.get(name, 0) * value for name, value in features.items())))
+
+    def scale_interval(self, doubts: dict[str, float]) -> tuple[float, float]:
+        half_width = sum(self.scale.get(name, 0) * value for name, value in doubts.items())
+        return round(math.exp(-half_width), 3), round(math.exp(half_width), 3)

@@ -5,7 +5,9 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
-METHOD_VERSION = 2
+from dollhouse.scene.stated import NOTHING_STATED, StatedSizes
+
+METHOD_VERSION = 3
 """Part of a run's identity. It must be raised with any change to the code that gives a photo another room."""
 
 PresetName = Literal["fast", "default", "best"]
@@ -47,6 +49,9 @@ class MatchSettings(BaseModel, frozen=True, extra="forbid"):
 
     preset: PresetName = "default"
     focal_px: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+    camera_height: float | None = None
+    ceiling_height: float | None = None
+    room_width: float | None = None
     exhaustive: bool = False
     refine: bool = True
     layout_only: bool = False
@@ -56,6 +61,10 @@ class MatchSettings(BaseModel, frozen=True, extra="forbid"):
     def work(self) -> Preset:
         return PRESETS[self.preset]
 
-    def with_focal(self, focal_px: float | None) -> Self:
-        """The settings for a photo whose own focal length, if it has one, wins."""
-        return self.model_copy(update={"focal_px": focal_px or self.focal_px})
+    @property
+    def stated(self) -> StatedSizes:
+        return StatedSizes(self.camera_height, self.ceiling_height, self.room_width)
+
+    def for_photo(self, focal_px: float | None, stated: StatedSizes = NOTHING_STATED) -> Self:
+        """What is known of the photo itself wins."""
+        return self.model_copy(update={"focal_px": focal_px or self.focal_px} | stated.given)

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 from dollhouse.io.files import printable
+from dollhouse.photos.stated_sizes import stated_in
+from dollhouse.scene.stated import StatedSizes
 from dollhouse.urls import is_web, public
 
 
@@ -56,6 +58,15 @@ class Entry(NamedTuple):
     def location(self) -> str:
         """Of the file to open, with any secrets."""
         return self.link or self.archive or self.path
+
+    @property
+    def stated(self) -> StatedSizes:
+        return stated_in(self.carried)
+
+    @property
+    def givens(self) -> tuple[object, ...]:
+        """All that its result depends on within one run, apart from the photo."""
+        return (self.focal_px, *self.stated.given.items())
 
     @property
     def on_web(self) -> bool:

@@ -17,6 +17,7 @@ from dollhouse.io.tables.reading import Table, header_words, open_table
 from dollhouse.photos.embedded import file_in, holds_files
 from dollhouse.photos.entries import Entry, content_hash, member_stamp
 from dollhouse.photos.lenses import stated_focal_px
+from dollhouse.photos.stated_sizes import check_row
 from dollhouse.urls import file_name, is_web, public, scrubbed
 
 _OURS = {"path": "path", "focal_px": "focal_px"}
@@ -77,6 +78,7 @@ class PhotoTable:
         names = [field.name for field in self.carried]
         with self._open() as table:
             for number, (where, row) in enumerate(table.rows):
+                check_row(row, where)
                 yield self._entry(row.get(self._key.name), number, where)._replace(
                     focal_px=stated_focal_px(row.get("focal_px"), where),
                     states_focal=self._states_focal,

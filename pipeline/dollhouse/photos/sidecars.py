@@ -7,6 +7,7 @@ from dollhouse.io.tables.columns import with_texts
 from dollhouse.io.tables.json_lines import flat_object
 from dollhouse.photos.entries import Entry
 from dollhouse.photos.lenses import stated_focal_px
+from dollhouse.photos.stated_sizes import check_row
 from dollhouse.urls import scrubbed
 
 MOST_SIDECAR_BYTES = 4_000_000
@@ -24,6 +25,7 @@ def with_sidecar(entry: Entry, inner: str, sidecars: Mapping[str, bytes]) -> Ent
     except ValueError:
         row = {"sidecar": text.decode(errors="replace")}
     row.pop("exif", None)  # img2dataset copies it there, with the place where the photo was taken
+    check_row(row, entry.path)
     if "focal_px" in row:
         entry = entry._replace(focal_px=stated_focal_px(row.pop("focal_px"), entry.path), states_focal=True)
     return entry._replace(carried=with_texts(row, scrubbed))

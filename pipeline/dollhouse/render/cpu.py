@@ -105,7 +105,9 @@ def empty_rooms(evidence: Array, views: Array) -> tuple[Array, Array]:
     return bases, _empty_scores(evidence, views, bases)
 
 
-def score_pieces(shapes: Proxies | Triangles, pieces: Array, view: Record, evidence: Array, blocks: Array = NO_BLOCKS) -> float:
+def score_pieces(
+    shapes: Proxies | Triangles, pieces: Array, view: Record, evidence: Array, blocks: Array = NO_BLOCKS
+) -> float:
     """The score of a view's room with PIECE records in it, drawn with proxies or with real meshes."""
     base, layer = (new_layer(*size_of(evidence[0])) for _ in range(2))
     for piece in pieces:

@@ -55,6 +55,7 @@ def write_cards(location: str, task: tuple[int, list[Entry]]) -> list[Row]:
         row["shell"] = _shell(scene)
     return [
         {key: row[key] for key in ("id", "path", "name", "room_type", "confidence", "room", "shell", "camera")}
+        | {"scale_interval": row["scale_interval"], "conflicts": row["conflicts"] or []}
         | {"objects": [{key: item[key] for key in _OF_A_PIECE} for item in row["objects"]]}
         for row in rows
     ]
@@ -64,7 +65,7 @@ def _shell(scene: Scene) -> list[dict[str, Any]]:
     """For the page's 3D view: the triangles of each face but the ceiling, and how to colour it."""
     layout = scene.layout
     walls = ["seen" if wall.name in scene.seen else "assumed" for wall in layout.walls]
-    kinds = [*walls, "floor", "ceiling", *(opening.kind for opening in layout.openings)]
+    kinds = [*walls, *layout.face_kinds[layout.floor_face :]]
     faces = zip(kinds, face_patches(layout), strict=True)
     return [{"kind": kind, "triangles": patch.corners.round(3).tolist()} for kind, patch in faces if kind != "ceiling"]
 

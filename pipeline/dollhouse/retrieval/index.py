@@ -14,17 +14,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dollhouse.analysis.extents import COLUMNS, Extents
+from dollhouse.analysis.measurements import Measurements
 from dollhouse.io.files import short_hash
 from dollhouse.io.listing import files_below
 from dollhouse.io.packing import pack_table, unpack_table
 from dollhouse.retrieval.similarity import ITEM, SITE, described
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.categories import CATEGORIES
+from dollhouse.scene.layout import OPENING_KINDS
 from dollhouse.store.run import Run
 
-_VERSION = 4  # to be raised with any change to the columns, or to SITE or ITEM
+_VERSION = 5  # to be raised with any change to the columns, or to SITE or ITEM
 _SHARDS_PER_PART, _SHARDS_AT_ONCE = 256, 32
-_COPIED = ["id", "path", "name", "status", "reason", "room_type", "confidence", "duplicate_of"]
+_COPIED = ["id", "path", "name", "status", "reason", "room_type", "confidence", "duplicate_of", "scale_interval"]
+
+COUNTED = (*CATEGORIES, *OPENING_KINDS)
 
 Mapper = Callable[[Callable[[Any], bytes], list[Any]], Iterable[tuple[Any, bytes]]]
 
@@ -39,8 +43,9 @@ def _in_this_process(make: Callable[[_Part], bytes], parts: list[_Part]) -> Iter
 
 
 class Index:
-    """Beside the copied and the carried columns: `shard`, the known `short` and `long` side, `area`, `free_area`,
-    whether all walls are `measured`, a count per category, and the arrangement as `site` and `items`.
+    """Beside the copied and the carried columns: `shard`; the least that the `short` and `long` side, the `area` and
+    the `free_area` can be; whether all walls are `measured`; a count of each of `COUNTED`; and the arrangement as
+    `site` and `items`.
 
     Rows without a room have zeros there.
     """
@@ -104,23 +109,22 @@ def _made(location: str, part: _Part) -> bytes:
 
 def _rows(run: Run, shards: list[int]) -> pa.Table:
     carried = run.header.carried_names
-    tables = [run.results(shard, [*_COPIED, *COLUMNS, *carried.values()]) for shard in shards]
+    wanted = sorted({*_COPIED, *COLUMNS, *carried.values()})
+    tables = [run.results(shard, wanted) for shard in shards]
     rows = pa.concat_tables(tables)
     ok = pc.equal(rows["status"], "ok").to_numpy()
-    fitted = rows.select(COLUMNS).filter(ok)
-    extents = Extents(
-        pa.RecordBatch.from_arrays([column.combine_chunks() for column in fitted.columns], schema=fitted.schema)
-    )
+    extents = Extents.of_table(rows.filter(ok))
 
     def spread(values: Array, dtype: Any = None) -> Array:
         every = np.zeros((len(rows), *values.shape[1:]), dtype or values.dtype)
         every[ok] = values
         return every
 
-    counts = np.zeros((len(fitted), len(CATEGORIES)), np.uint8)
+    counts = np.zeros((len(extents.rows), len(CATEGORIES)), np.uint8)
     np.add.at(counts, (extents.owner, extents.pieces["category"]), 1)
     sites, items = described(extents)
-    sides = spread(np.sort(np.ptp(extents.known, axis=1)[:, :2]), np.float32)
+    width, length, area, free_area = _lower_bounds(extents, furnished=not run.header.identity["layout_only"])
+    sides = spread(np.sort(np.c_[width, length]), np.float32)
     return pa.table(
         {name: rows[name] for name in _COPIED}
         | {carried_column(name): rows[column] for name, column in carried.items()}
@@ -129,9 +133,16 @@ def _rows(run: Run, shards: list[int]) -> pa.Table:
             "short": sides[:, 0],
             "long": sides[:, 1],
         }
-        | {"free_area": spread(extents.free_area, np.float32), "measured": spread(extents.all_walls_seen)}
-        | {"area": spread(extents.area, np.float32)}
-        | dict(zip(map(count_column, CATEGORIES), spread(counts).T, strict=True))
+        | {"free_area": spread(free_area, np.float32), "measured": spread(extents.all_walls_seen)}
+        | {"area": spread(area, np.float32)}
+        | dict(zip(map(count_column, COUNTED), spread(np.c_[counts, extents.opening_counts]).T, strict=True))
         | {"site": _packed(spread(sites, SITE), np.ones(len(rows), int))}
         | {"items": _packed(items.view(ITEM), spread(sites["count"]))}
     )
+
+
+def _lower_bounds(extents: Extents, furnished: bool) -> Array:
+    """(4, N) of width, length, area and free area. Rows without a scale interval keep their release's figures."""
+    width, length, _, area, free_area = (measure.low for measure in Measurements.of(extents, furnished))
+    at_face_value = *np.ptp(extents.known, axis=1).T[:2], extents.area, extents.free_area
+    return np.where(np.isnan(extents.scale_interval[:, 0]), at_face_value, (width, length, area, free_area))

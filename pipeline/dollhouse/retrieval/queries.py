@@ -24,7 +24,7 @@ _SAME_PICTURE = 0.955  # cosine between the embeddings of a photo and its resize
 
 @dataclass(frozen=True)
 class Query:
-    """Sizes are compared with what is known of a room, which is a lower bound where walls are unseen."""
+    """Sizes are compared with the low ends of a room's intervals."""
 
     has: Sequence[str] = ()
     without: Sequence[str] = ()

@@ -1,6 +1,6 @@
 """A furnished room, and how well it matches its photo."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
@@ -14,10 +14,12 @@ from dollhouse.scene.layout import SIDES, Layout, Opening
 from dollhouse.scene.mesh import Mesh
 from dollhouse.scene.observation import Observation
 from dollhouse.scene.product import Model, Origin, Product
+from dollhouse.scene.stated import NOTHING_STATED, StatedSizes
 
 if TYPE_CHECKING:
     from dollhouse.cues.cues import Cues
 
+_RESTING = 0.02  # metres between a piece and the top that carries it
 _SAME_SIZE = 5e-5  # metres: half the step to which sizes are rounded
 
 
@@ -66,6 +68,11 @@ class Placement:
         width, depth, height = self.size
         return (*reach(np.cos(self.yaw), np.sin(self.yaw), width / 2, depth / 2), height / 2)
 
+    def stands_on(self, host: Placement) -> bool:
+        x, y, z = np.subtract(self.center, host.center)
+        gap, is_raised = z - (self.size[2] + host.size[2]) / 2, host.category not in FLAT
+        return bool(is_raised and abs(x) <= host.reach[0] and abs(y) <= host.reach[1] and abs(gap) < _RESTING)
+
     def to_world(self, offsets: Array) -> Array:
         """(..., 3) points from its own frame."""
         return offsets @ turn_about_z(self.yaw).T + self.center
@@ -98,6 +105,10 @@ class Scene:
     layout: Layout
     objects: tuple[Placement, ...] = ()
     observations: tuple[Observation, ...] = ()
+    scale_interval: tuple[float, float] | None = None
+    """With 90% chance, true metres are these times a factor in this range. None if that was never estimated."""
+    stated: StatedSizes = NOTHING_STATED
+    """The user's own figures, which the scene agrees with."""
 
     @classmethod
     def seen_by(
@@ -137,8 +148,16 @@ class Scene:
     def moved(self, shift: Array) -> Self:
         """With the room, its pieces and its cameras shifted by (3,) metres, of which the last is 0."""
         objects = tuple(replace(item, center=vector(item.center + shift)) for item in self.objects)
-        views = (replace(it, camera=replace(it.camera, position=it.camera.position + shift)) for it in self.observations)
+        views = (
+            replace(it, camera=replace(it.camera, position=it.camera.position + shift)) for it in self.observations
+        )
         return replace(self, layout=self.layout.moved(shift), objects=objects, observations=tuple(views))
+
+    def without(self, words: Collection[str]) -> Self:
+        """Less the pieces of those names or categories, and what stands on them."""
+        gone = [item for item in self.objects if item.name in words or item.category in words]
+        kept = (item for item in self.objects if not any(item is other or item.stands_on(other) for other in gone))
+        return replace(self, objects=tuple(kept))
 
     def emptied(self) -> Self:
         return replace(self, objects=())
@@ -158,3 +177,5 @@ class Match:
     """Hypothesis-viewpoint pairs scored before refinement."""
     origin: Origin | None = None
     """Of the catalog room that the scene began as; None for a generated one."""
+    conflicts: tuple[str, ...] = ()
+    """Where the sizes that the user stated contradict each other or the photo."""

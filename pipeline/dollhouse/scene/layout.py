@@ -196,10 +196,18 @@ class Layout:
     def face_count(self) -> int:
         return len(self.outline) + 2 + len(self.openings)
 
+    @property
+    def named_openings(self) -> dict[str, Opening]:
+        return {f"{opening.kind}_{number}": opening for number, opening in enumerate(self.openings)}
+
     @cached_property
     def face_names(self) -> tuple[str, ...]:
-        openings = (f"{opening.kind}_{number}" for number, opening in enumerate(self.openings))
-        return (*(wall.name for wall in self.walls), "floor", "ceiling", *openings)
+        return (*(wall.name for wall in self.walls), "floor", "ceiling", *self.named_openings)
+
+    @property
+    def face_kinds(self) -> tuple[str, ...]:
+        """`wall`, `floor`, `ceiling`, or the opening's kind."""
+        return (*["wall"] * len(self.walls), "floor", "ceiling", *(opening.kind for opening in self.openings))
 
     @cached_property
     def face_normals(self) -> Array:

@@ -54,12 +54,13 @@ class Placed(NamedTuple):
 
 def work_digest(entry: Entry) -> str | None:
     """A hash of all that a photo's result depends on within one run."""
-    return entry.content and f"{_key(entry.content, entry.focal_px):016x}"
+    return entry.content and f"{_key(entry.content, *entry.givens):016x}"
 
 
 def matched_content(entry: Entry, row: Row) -> str | None:
     """The hash of the bytes that a row was made from, which may since have been replaced."""
-    return row["content_hash"] or (entry.content if work_digest(entry) == row["digest"] else None)
+    as_in_version_1 = work_digest(entry._replace(carried=None))
+    return row["content_hash"] or (entry.content if as_in_version_1 == row["digest"] else None)
 
 
 def content_key(entry: Entry) -> int:
@@ -79,9 +80,9 @@ def _key(*facts: object) -> int:
 def _index_row(slot: int, entry: Entry) -> tuple[int, ...]:
     key, on_web = int(entry.id, 16), entry.on_web
     if entry.content:
-        work = _key(entry.content, entry.focal_px)
+        work = _key(entry.content, *entry.givens)
     else:
-        work = _key(anonymous(entry.location), entry.focal_px) if on_web else key
+        work = _key(anonymous(entry.location), *entry.givens) if on_web else key
     return slot, key, content_key(entry), work, listing_key(entry), entry.place, on_web
 
 

@@ -16,6 +16,7 @@ from dollhouse.scene.layout import SIDES, Layout, Opening
 from dollhouse.scene.mesh import Mesh
 from dollhouse.scene.observation import Observation
 from dollhouse.scene.product import Model, Product
+from dollhouse.scene.stated import StatedSizes
 
 Row = dict[str, Any]
 
@@ -61,6 +62,9 @@ SCHEMA = pa.schema(
                 | {"alternatives": pa.list_(_TEXT), "mesh": _TEXT, "model": _TEXT, "model_turns": pa.int8()}
             )
         ),
+        "scale_interval": _NUMBERS,
+        "stated": pa.struct(dict.fromkeys(StatedSizes._fields, _NUMBER)),
+        "conflicts": pa.list_(_TEXT),
         "score": _NUMBER,
         "empty_score": _NUMBER,
         "confidence": _NUMBER,
@@ -103,6 +107,8 @@ def scene_fields(scene: Scene) -> Row:
     """A scene as `scene.json` and the results hold it, with its first camera."""
     return camera_fields(scene.camera) | {
         "room": _as_lists(asdict(scene.room)),
+        "scale_interval": _as_lists(scene.scale_interval),
+        "stated": scene.stated._asdict(),
         "objects": [
             {key: getattr(item, key) for key in _WORDS}
             | {"center": list(item.center), "size": list(item.size), "yaw": item.yaw, "visible": item.visible}
@@ -124,6 +130,7 @@ def _as_lists(value: Any) -> Any:
 def match_fields(match: Match) -> Row:
     """The columns that a match fills."""
     figures = {key: getattr(match, key) for key in ("room_type", "score", "empty_score", "confidence", "renders")}
+    figures["conflicts"] = list(match.conflicts)
     return {"status": "ok", **scene_fields(match.scene), **figures, "origin": match.origin and asdict(match.origin)}
 
 
@@ -143,6 +150,8 @@ def scene_from(row: Row, mesh: Callable[[str], Mesh], models: Folder) -> Scene:
             for item in row["objects"]
         ),
         (Observation(_camera_from(row), seen),),
+        row["scale_interval"] and point(row["scale_interval"]),
+        StatedSizes(**row["stated"] or {}),
     )
 
 

@@ -33,7 +33,7 @@ def paint(buffers: Buffers, rng: np.random.Generator, texels: Array | None = Non
         u, v = (face_coordinates(layout, face, points[shown]) * _TEXELS).astype(int).clip(0, _TEXELS - 1).T
         picture[shown] = texture[v, u]
     picture *= (_light(points, normals, np.array(layout.max), rng) * _openness(buffers.depth))[..., None]
-    picture *= min(_BRIGHTEST * rng.uniform(0.85, 1.05) / np.quantile(picture[::8, ::8], 0.9), 1)
+    picture *= min(_BRIGHTEST * rng.uniform(0.85, 1.05) / float(np.quantile(picture[::8, ::8], 0.9)), 1.0)
     return cv2.GaussianBlur(picture.clip(0, 255).astype(np.uint8), (0, 0), 0.7)
 
 
@@ -84,7 +84,7 @@ class _Canvas:
         self._texture, self._texels_per_metre = texture, len(texture) / np.array([[height], [length]])
 
     def __call__(self, left: float, right: float, low: float, high: float, inset: float = 0.0) -> Array:
-        metres = np.array([[low, high], [left, right]]) + (inset, -inset)
+        metres = np.array([[low, high], [left, right]]) + inset * np.array([1, -1])
         rows, columns = (metres * self._texels_per_metre).astype(int).clip(0)
         return self._texture[slice(*rows), slice(*columns)]
 

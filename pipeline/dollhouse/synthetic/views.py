@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from dollhouse.catalog.catalog import Catalog
+from dollhouse.scene.arrays import Array
 from dollhouse.scene.camera import Camera, rotation_from_angles
 from dollhouse.scene.categories import FLAT
 from dollhouse.scene.furnished import Placement, Scene
@@ -42,6 +43,8 @@ def random_view(
     standing = [item for item in objects if item.category not in FLAT]
     spots = rng.uniform(_OFF_WALLS, sides - _OFF_WALLS, (60, 2))
     spots = spots[layout.contains(spots) & (layout.wall_distances(spots).min(axis=0) >= _OFF_WALLS)]
+    if len(layout.walls) > 4:
+        spots = spots[np.argsort(~_see(layout, spots, target), kind="stable")[: len(spots) // 2 + 1]]
     spots = spots[np.argsort([-min([_CLEARANCE, *(_distance(spot, item) for item in standing)]) for spot in spots])]
     spot = max(spots[:6], key=lambda spot: float(np.linalg.norm(spot - target)))
     heading = np.arctan2(*(target - spot)) + rng.normal(0, 0.22)
@@ -58,6 +61,12 @@ def random_view(
     return Scene.seen_by(camera, layout, tuple(objects)).moved(-np.array(layout.min))
 
 
-def _distance(spot: np.ndarray, item: Placement) -> float:
+def _see(layout: Layout, spots: Array, target: Array) -> Array:
+    """Whether no wall comes near the way from each of (N, 2) spots to a target, as a photographer would have it."""
+    way = spots + np.linspace(0.1, 0.8, 30)[:, None, None] * (target - spots)
+    return np.asarray((layout.contains(way) & (layout.wall_distances(way).min(axis=0) > _CLEARANCE)).all(axis=0))
+
+
+def _distance(spot: Array, item: Placement) -> float:
     local = item.to_local(np.r_[spot, 0])[:2]
     return float(np.max(np.abs(local) - np.array(item.size[:2]) / 2))

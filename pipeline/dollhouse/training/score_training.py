@@ -13,7 +13,7 @@ from dollhouse.evaluation.truth import UNLABELLED
 from dollhouse.matching.judging import Judge
 from dollhouse.matching.piece_scores import Witnessed, witnessed
 from dollhouse.matching.settings import MatchSettings
-from dollhouse.pipeline import Models, finalists_for
+from dollhouse.pipeline import Models, finalists_for, viewpoints_for
 from dollhouse.render.interface import Buffers
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.categories import ARE_KIN, Surface
@@ -41,7 +41,8 @@ def verdicts(
     With the photo's true `surfaces`, fitted pieces are judged too: they have no ends, so by their pixels.
     """
     judge = Judge(cues, models.catalog, models.ranker, {})
-    buffers = judge(finalists_for(cues, models, MatchSettings(), judge)[0][0]).comparison.buffers
+    finalists, _ = finalists_for(cues, viewpoints_for(cues, models, MatchSettings()), models, MatchSettings(), judge)
+    buffers = judge(finalists[0]).comparison.buffers
     seen = witnessed(buffers, cues)
     found = [] if surfaces is None else _fitted_verdicts(buffers, seen, surfaces)
     origin, size = np.tile(cues.content_origin, 2), np.tile(cues.content_size, 2)

@@ -75,8 +75,8 @@ def block_depths(rays: Array, blocks: Array) -> Array:
     return np.where((enters > 0) & (enters < leaves), enters, np.inf).min(axis=0, initial=np.inf)
 
 
-def closed(camera: Camera, boxes: Array, blocks: Array = NO_BLOCKS) -> tuple[Array, Array]:
-    """The boxes with faces that are out of view at their assumed distances, and (N, 6) whether each is in view."""
+def reach_of_view(camera: Camera, boxes: Array, blocks: Array = NO_BLOCKS) -> tuple[Array, Array]:
+    """(N, 6) for each face: how far towards it the picture reaches, and whether it is in view."""
     rays = camera.rays(20, 15).reshape(3, -1)
     (faces, depths), blocked_at = faces_hit(rays, boxes), block_depths(rays, blocks)
     faces = np.where(depths < blocked_at, faces, -1)
@@ -84,6 +84,13 @@ def closed(camera: Camera, boxes: Array, blocks: Array = NO_BLOCKS) -> tuple[Arr
     kept = in_view | (np.arange(len(FACES)) == FLOOR)
     points = rays * faces_hit(rays, np.where(kept, boxes, FARTHEST * _SIGNS))[1].clip(max=blocked_at)[:, None]
     reach = np.stack([-points.min(axis=2), points.max(axis=2)], axis=-1).reshape(-1, len(FACES))
+    return reach, in_view
+
+
+def closed(camera: Camera, boxes: Array, blocks: Array = NO_BLOCKS) -> tuple[Array, Array]:
+    """The boxes with faces that are out of view at their assumed distances, and (N, 6) whether each is in view."""
+    reach, in_view = reach_of_view(camera, boxes, blocks)
+    kept = in_view | (np.arange(len(FACES)) == FLOOR)
     assumed = np.empty_like(boxes)
     assumed[:, :FLOOR] = (reach[:, :FLOOR] + BEYOND_VIEW).clip(ASSUMED, FARTHEST)
     assumed[:, FLOOR:] = (reach[:, FLOOR:] + 0.1 - boxes[:, FLOOR, None]).clip(ASSUMED_CEILING, CEILING_HEIGHTS[1])

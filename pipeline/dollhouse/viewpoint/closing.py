@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from dollhouse.scene.arrays import vector
-from dollhouse.scene.box import FLOOR, RoomBox
+from dollhouse.scene.box import FACES, FLOOR, RoomBox
 from dollhouse.scene.camera import turn_about_z
 from dollhouse.scene.furnished import Placement, Scene
 from dollhouse.scene.layout import Layout
@@ -21,7 +21,9 @@ def closed_layout(viewpoint: Viewpoint, objects: Sequence[Placement]) -> Layout:
     eye = viewpoint.camera.position.repeat(2)
     blocks = viewpoint.room.block_bounds
     (box,), (in_view,) = closed(viewpoint.camera, (viewpoint.room.bounds - eye)[None], blocks - eye[:FLOOR])
-    for face in np.flatnonzero(~in_view).tolist():
+    held = np.isin(FACES, viewpoint.held)
+    box[held] = (viewpoint.room.bounds - eye)[held]
+    for face in np.flatnonzero(~in_view & ~held).tolist():
         axis, is_high = divmod(face, 2)
         outward = 1 if is_high else -1
         extents = [outward * item.center[axis] + item.reach[axis] - outward * eye[face] for item in objects]

@@ -10,8 +10,10 @@ import numpy as np
 from dollhouse.cues.cues import Cues
 from dollhouse.render import planes
 from dollhouse.render.evidence import weigh
-from dollhouse.scene.arrays import Array
+from dollhouse.scene.arrays import Array, sampled
 from dollhouse.scene.box import ENDLESS, FACES, FLOOR, MOST_BLOCKS, RoomBox
+from dollhouse.scene.camera import Camera
+from dollhouse.scene.categories import Surface
 from dollhouse.scene.detection import CLASSES, cells_in
 from dollhouse.scene.layout import FARTHEST
 from dollhouse.scene.viewpoint import Viewpoint
@@ -19,7 +21,9 @@ from dollhouse.viewpoint.box_features import TABLE_FEATURES
 from dollhouse.viewpoint.boxes import closed
 from dollhouse.viewpoint.wall_runs import AHEAD, LEFT, RIGHT, Run, SlicedView
 
-_CORNER_COST, _EDGE_COST = 0.08, 0.08  # in the units of a box's score
+_ON_A_LINE, _OFF_LINES = 0.03, 0.15  # what a corner costs, in the units of a box's score
+_LONG_LINE = 0.15  # share of the picture's height that upright lines must cover to mark a corner in full
+_UPRIGHT, _NEAR_A_LINE = 0.1, 0.03  # radians
 _DEARER = (1, 2, 4)  # factors on those costs that are tried until the outline can be built
 _PARTITION = 0.12  # metres that a wall is thick
 _SHORTEST_WALL = 0.1  # metres
@@ -40,6 +44,7 @@ class Outliner:
         for found in cues.detections[_STANDS_OFF[cues.detections["kind"]] & (cues.detections["score"] > _SURE)]:
             trust[cells_in(found["box"], trust.shape)] = _DISCOUNT
         self._evidence[np.arange(planes.EVIDENCE_PLANES) != planes.DEPTH] *= trust
+        self._lines, self._on_wall = cues.lines, sampled(cues.classes[Surface.WALL], *cues.lines.mean(axis=1).T)
         self._found: dict[bytes, tuple[Array, Array] | None] = {}
 
     def shaped(self, viewpoint: Viewpoint) -> Viewpoint:
@@ -53,14 +58,16 @@ class Outliner:
         box = np.r_[sides.clip(-FARTHEST, FARTHEST), viewpoint.room.bounds[FLOOR:] - eye[2]]
         (box,), (in_view,) = closed(camera, box[None], blocks)
         seen = tuple(itertools.compress(FACES, in_view))
-        return replace(viewpoint, room=RoomBox.of_bounds(box + eye.repeat(2), blocks + eye[:2].repeat(2), seen))
+        return replace(
+            viewpoint, held=(), room=RoomBox.of_bounds(box + eye.repeat(2), blocks + eye[:2].repeat(2), seen)
+        )
 
     def _plan(self, viewpoint: Viewpoint) -> tuple[Array, Array] | None:
         """The (4,) sides and the (N, 4) blocks, from the camera and in units of the depth cue; None for a box."""
         view = SlicedView(self._evidence, viewpoint.camera, viewpoint.room.max[2], viewpoint.depth_scale)
+        costs = _OFF_LINES + (_ON_A_LINE - _OFF_LINES) * self._marked(viewpoint.camera, view.edges)
         for factor in _DEARER:
-            runs = view.runs(factor * _CORNER_COST, factor * _EDGE_COST)
-            corners = plan_of(runs)
+            corners = plan_of(view.runs(factor * costs))
             if len(corners) == len(_RIM):
                 return None
             sides, blocks = _as_blocks(corners)
@@ -68,6 +75,14 @@ class Outliner:
             if len(blocks) <= MOST_BLOCKS and shortest >= _SHORTEST_WALL:
                 return sides / viewpoint.depth_scale, blocks / viewpoint.depth_scale
         return None
+
+    def _marked(self, camera: Camera, bearings: Array) -> Array:
+        """From 0 to 1: how plainly the photo has an upright line on a wall at each bearing."""
+        x, y, _ = np.linalg.solve(camera.projection(1, 1), np.insert(self._lines, 2, 1, axis=2).reshape(-1, 3).T)
+        ends, lengths = np.arctan2(x, y).reshape(-1, 2), np.abs(self._lines[:, 1, 1] - self._lines[:, 0, 1])
+        weights = lengths * self._on_wall * (np.ptp(ends, axis=1) < _UPRIGHT * lengths)
+        nearby = np.abs(bearings[:, None] - ends.mean(axis=1)) < _NEAR_A_LINE
+        return np.minimum(nearby @ weights / _LONG_LINE, 1)
 
 
 def plan_of(runs: Sequence[Run]) -> Array:

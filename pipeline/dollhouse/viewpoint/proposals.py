@@ -61,11 +61,11 @@ def propose_viewpoints(
     """`count` viewpoints that differ in camera, walls and size, the most plausible first."""
     scorer = BoxScorer(cues, weights)
     layouts = [rank_boxes(cues, calibration, scorer, borrowed) for calibration in cameras]
-    rows = []
-    for number, (calibration, layout) in enumerate(zip(cameras, layouts, strict=True)):
+    rows, costs = [], np.array([it.cost + layout.scale.discord for it, layout in zip(cameras, layouts, strict=True)])
+    for number, (camera_cost, layout) in enumerate(zip(costs - costs.min(), layouts, strict=True)):
         distinct = np.sort(np.unique(layout.scores.round(6), return_index=True)[1])[:_SHORTLIST]
         boxes, in_view = closed(layout.camera, layout.boxes[distinct])
-        priors = _PER_BOX_SCORE * (layout.scores[distinct] - layout.scores[0]) - _PER_CAMERA_COST * calibration.cost
+        priors = _PER_BOX_SCORE * (layout.scores[distinct] - layout.scores[0]) - _PER_CAMERA_COST * camera_cost
         for resize, cost in ({1.0: 0.0} if cues.depth_is_measured else _RESIZES).items():
             rows += [(number, resize, *row) for row in zip(boxes * resize, in_view, priors + cost, strict=True)]
     number_of, resizes, boxes, in_view, priors = map(np.array, zip(*rows, strict=True))

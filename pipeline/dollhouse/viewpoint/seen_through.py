@@ -27,7 +27,11 @@ def walled_up(cues: Cues) -> Cues:
     rays, inside = _rays(cues), np.zeros((len(holes), ROWS, COLUMNS), bool)
     for mask, box in zip(inside, holes, strict=True):
         mask[cells_in(box, mask.shape)] = True
-    depth, normals, plain_wall = cues.depth.copy(), cues.normals.copy(), cues.classes[Surface.WALL] * ~inside.any(axis=0)
+    depth, normals, plain_wall = (
+        cues.depth.copy(),
+        cues.normals.copy(),
+        cues.classes[Surface.WALL] * ~inside.any(axis=0),
+    )
     for mask, box in zip(inside, holes, strict=True):
         rim = cells_in((box + _RIM * np.array([-1, -1, 1, 1])).clip(0, 1), mask.shape)
         if plane := _plane(rays[:, *rim] * cues.depth[rim], cues.normals[:, *rim], plain_wall[rim]):

@@ -29,6 +29,8 @@ LINE = np.dtype(
 
 _BLURS = (5.0, 4.0, 3.0, 2.2, 1.6, 1.2, 1.0, 1.0, 1.0, 1.0)  # widen every spread at first, to draw in far starts
 _NUDGE = 1e-5
+_FREEDOM = 4.0  # degrees of freedom of the priors, which follow Student's t
+_FOCAL_FREEDOM = 60.0  # a lighter tail: in a head-on view, one slanted rug can vote for any lens
 
 
 @inner_kernel
@@ -60,8 +62,9 @@ def _priors(camera: Array, priors: Array, slope: Array, normal: Array, gradient:
         miss, spread = value - priors[quantity, 0], priors[quantity, 1]
         if quantity == HEADING:
             miss = (miss + np.pi / 4) % (np.pi / 2) - np.pi / 4
-        cost += 2.5 * np.log1p((miss / spread) ** 2 / 4)  # Student's t with four degrees of freedom
-        _accumulate(slope, miss, 5 / (4 * spread**2 + miss**2), normal, gradient)
+        freedom = _FOCAL_FREEDOM if quantity == LOG_FOCAL else _FREEDOM
+        cost += (freedom + 1) / 2 * np.log1p((miss / spread) ** 2 / freedom)
+        _accumulate(slope, miss, (freedom + 1) / (freedom * spread**2 + miss**2), normal, gradient)
     return cost
 
 

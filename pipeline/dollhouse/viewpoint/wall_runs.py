@@ -57,28 +57,29 @@ class SlicedView:
     def __init__(self, evidence: Array, camera: Camera, ceiling: float, depth_scale: float) -> None:
         rays = camera.rays(*planes.COARSE_GRID).reshape(3, -1)
         bearings = np.arctan2(rays[0], rays[1])
-        self._edges = np.quantile(bearings, np.linspace(0, 1, _SLICES + 1))
-        slices = np.searchsorted(self._edges[1:-1], bearings)
+        self.edges = np.quantile(bearings, np.linspace(0, 1, _SLICES + 1))
+        """The bearings between the slices, and of the picture's ends."""
+        slices = np.searchsorted(self.edges[1:-1], bearings)
         cells, height = evidence.reshape(len(evidence), -1), camera.position[2]
         normals = camera.rotation.T @ cells[planes.SHELL_NORMALS : planes.SHELL_NORMALS + 3]
         level = np.where(rays[2] > 0, rays[2] / (ceiling - height), -rays[2] / height)
         on_level = np.where(rays[2] > 0, cells[_CEILING] - normals[2], cells[_FLOOR] + normals[2])
         depths = np.array([cells[planes.DEPTH] * depth_scale, cells[planes.TOO_NEAR], cells[planes.TOO_FAR]], float)
         self._earned = _earned(slices, _OUTWARD @ rays, cells[_WALL] - _OUTWARD @ normals, level, on_level, depths)
-        self._middles = (self._edges[1:] + self._edges[:-1]) / 2
-        least_approach = np.minimum(*(self._approach(edge) for edge in (self._edges[1:], self._edges[:-1])))
+        self._middles = (self.edges[1:] + self.edges[:-1]) / 2
+        least_approach = np.minimum(*(self._approach(edge) for edge in (self.edges[1:], self.edges[:-1])))
         self._earned[least_approach[..., None] * FARTHEST < _DISTANCES] = _IMPOSSIBLE
 
     @staticmethod
     def _approach(bearings: Array) -> Array:
         return np.c_[np.sin(bearings), np.cos(bearings)] @ _OUTWARD[:, :2].T
 
-    def runs(self, corner_cost: float, edge_cost: float) -> list[Run]:
-        """The best walls, given the costs of a corner that juts into the room and of an edge that hides a wall."""
-        sides, rungs, jumps = _best_path(self._earned, self._middles, corner_cost, edge_cost).T
+    def runs(self, costs: Array) -> list[Run]:
+        """The best walls, given what a corner that juts into the room would cost at each of the `edges`."""
+        sides, rungs, jumps = _best_path(self._earned, self._middles, costs).T
         firsts = np.flatnonzero(np.diff(sides, prepend=-1) | np.diff(rungs, prepend=-1))
         return [
-            Run(int(sides[first]), _DISTANCES[rungs[first]], *self._edges[[first, last]], bool(jumps[first]))
+            Run(int(sides[first]), _DISTANCES[rungs[first]], self.edges[first], self.edges[last], bool(jumps[first]))
             for first, last in zip(firsts, [*firsts[1:], _SLICES], strict=True)
         ]
 
@@ -106,7 +107,7 @@ def _earned(slices: Array, approach: Array, on_wall: Array, level: Array, on_lev
 
 
 @kernel
-def _best_path(earned: Array, bearings: Array, corner_cost: float, edge_cost: float) -> Array:
+def _best_path(earned: Array, bearings: Array, costs: Array) -> Array:
     """(slices, 3): each slice's side and rung, and whether its wall begins behind an edge."""
     count, sides, rungs = earned.shape
     best, before = earned[0].ravel().copy(), np.zeros((count, sides * rungs), np.int64)
@@ -123,11 +124,11 @@ def _best_path(earned: Array, bearings: Array, corner_cost: float, edge_cost: fl
                 first, second = (lateral, ahead) if beside == LEFT else (ahead, lateral)  # as in a box
                 if best[first] > reached[second]:
                     reached[second], before[i, second] = best[first], first
-                if best[second] - corner_cost > reached[first]:
-                    reached[first], before[i, first] = best[second] - corner_cost, second
+                if best[second] - costs[i] > reached[first]:
+                    reached[first], before[i, first] = best[second] - costs[i], second
         for state in range(len(best)):
-            if best[leader] - edge_cost > reached[state]:
-                reached[state], before[i, state], jumped[i, state] = best[leader] - edge_cost, leader, True
+            if best[leader] - costs[i] > reached[state]:
+                reached[state], before[i, state], jumped[i, state] = best[leader] - costs[i], leader, True
         best = reached + earned[i].ravel()
     path, state = np.zeros((count, 3), np.int64), best.argmax()
     for i in range(count - 1, -1, -1):

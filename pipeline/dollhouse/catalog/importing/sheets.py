@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from dollhouse.catalog.importing.names import meaning_of
-from dollhouse.catalog.importing.units import LARGEST_PIECE, METRES
+from dollhouse.catalog.importing.units import LARGEST_PIECE
 from dollhouse.errors import UsageError
+from dollhouse.io.tables.lengths import METRES
 from dollhouse.io.tables.reading import number_in, open_table
 from dollhouse.scene.categories import CATEGORIES
 

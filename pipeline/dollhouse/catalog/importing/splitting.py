@@ -11,6 +11,7 @@ from dollhouse.catalog.importing.names import DECOR, SHELL, Meaning, meaning_of
 from dollhouse.catalog.importing.recognition import ALIKE, POSSIBLE, built_in
 from dollhouse.catalog.importing.shells import WALLED, Shell, crossed, wall_angle
 from dollhouse.errors import UnusableModelError
+from dollhouse.io.tables.lengths import METRES
 from dollhouse.meshes.parts import Contents, Geometry, Node, Part, Piece, Plan, Spot, bounds_of, rectangle
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.camera import turn_about_z
@@ -63,7 +64,7 @@ def _scene(geometry: Geometry, key: str, given: units.Overrides) -> Contents | N
     shell = Shell.of(np.concatenate([part.corners for part in parts]))
     if not shell.is_roomy:
         return None
-    metres = units.METRES[given.units] if given.units else _scale_by_walls(shell, geometry.metres)
+    metres = METRES[given.units] if given.units else _scale_by_walls(shell, geometry.metres)
     size = (shell.high - shell.low) * metres
     if size[2] > _TALLEST_SCENE or size.max() > _LONGEST_SCENE:
         sides = " x ".join(f"{side:.0f}" for side in size)
@@ -96,7 +97,7 @@ def _scale_by_walls(shell: Shell, stated: float | None) -> float:
         return stated or next((scale for scale in (1.0, 0.01) if scale * longest < _LONGEST_SCENE), 0.001)
     if stated and (stated != 1 or _STOREY[0] < shell.height < 4 * _TALLEST_SCENE):
         return stated
-    fitting = (scale for scale in units.METRES.values() if _STOREY[0] < scale * shell.height < _STOREY[1])
+    fitting = (scale for scale in METRES.values() if _STOREY[0] < scale * shell.height < _STOREY[1])
     return next(fitting, _USUAL_STOREY / shell.height)
 
 

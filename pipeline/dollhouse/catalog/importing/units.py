@@ -9,12 +9,12 @@ import numpy as np
 from dollhouse.catalog.importing.names import Meaning
 from dollhouse.catalog.importing.recognition import POSSIBLE, built_in
 from dollhouse.catalog.likeness import Shape
+from dollhouse.io.tables.lengths import METRES
 from dollhouse.meshes.parts import FROM_X_UP, FROM_Y_UP, Geometry, Part
 
 Unit = Literal["m", "cm", "mm", "in", "ft"]
 Axis = Literal["x", "y", "z"]
 
-METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048}
 TO_Z_UP = {"y": FROM_Y_UP, "z": np.eye(3), "x": FROM_X_UP}
 LARGEST_PIECE = 6.0
 

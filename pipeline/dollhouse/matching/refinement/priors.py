@@ -91,9 +91,7 @@ def plausibility(fit: Fit, draft: Record, slot: int, without: int) -> float:
         is_unseen = draft.open[wall] and walls[wall] == draft.stage.bounds[wall]
         apart = _UNSEEN_WALL if is_unseen else strictness * gap**2 / (gap**2 + _WALL_GAP**2)
         oddness += weights.off_wall * traits.at_wall**2 * apart
-        oddness += (
-            weights.facing_wall * traits.has_front * max(1 - _room_ahead(piece, hy, walls) / _ELBOW_ROOM, 0)
-        )
+        oddness += weights.facing_wall * traits.has_front * max(1 - _room_ahead(piece, hy, walls) / _ELBOW_ROOM, 0)
     company, has_twin = 0.0, False
     for i in range(draft.count):
         other = draft.pieces[i]

@@ -89,7 +89,7 @@ def _raise_camera(tables: AssetTables, draft: Record, rescale: bool) -> None:
 @inner_kernel
 def _is_possible(tables: AssetTables, draft: Record) -> bool:
     view = draft.stage
-    if not (draft.held[FLOOR] or CAMERA_HEIGHTS[0] <= view.eye[2] <= CAMERA_HEIGHTS[1]):
+    if not (view.eye[2] == draft.first_height or CAMERA_HEIGHTS[0] <= view.eye[2] <= CAMERA_HEIGHTS[1]):
         return False
     if not (draft.held[CEILING] or view.bounds[CEILING] >= CEILING_HEIGHTS[0]) or leaves_slivers(draft, _SLIVER):
         return False

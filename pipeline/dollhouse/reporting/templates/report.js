@@ -2,7 +2,8 @@
 const [controls, gallery, detail] = ["controls", "gallery", "detail"].map(id => document.getElementById(id));
 const viewer = new Viewer(detail.querySelector("canvas"));
 const spaced = name => name.replaceAll("_", " ");
-const area = (room, value) => `${room.measured ? "" : "≥ "}${value.toFixed(1)} m²`;
+const area = value => `≥ ${value.toFixed(1)} m²`;
+const kindsIn = room => [...room.objects.map(item => item.category), ...(room.room.openings ?? []).map(item => item.kind)];
 const orders = {
   confident: (a, b) => b.confidence - a.confidence,
   doubtful: (a, b) => a.confidence - b.confidence,
@@ -30,9 +31,9 @@ function chip(category, text) {
 }
 
 function card(room) {
-  const facts = [spaced(room.room_type), `confidence ${room.confidence.toFixed(2)}`, area(room, room.area)];
+  const facts = [spaced(room.room_type), `confidence ${room.confidence.toFixed(2)}`, area(room.area)];
   if (controls.fold.checked && room.copies) facts.push(`${room.copies} more like it`);
-  const chips = grouped(room.objects, item => item.category).map(([category, items]) =>
+  const chips = grouped(kindsIn(room), kind => kind).map(([category, items]) =>
     chip(category, spaced(category) + (items.length > 1 ? ` × ${items.length}` : "")));
   return make("button", {className: "panel card", onclick: () => open(room)},
     make("img", {loading: "lazy", src: `pictures/${room.id}-overlay.jpg`, alt: ""}),
@@ -45,7 +46,7 @@ function list() {
   const rooms = data.rooms.filter(room =>
     room.path.toLowerCase().includes(text.value.toLowerCase()) && room.confidence >= confidence.value
     && (!type.value || room.room_type == type.value) && !(fold.checked && room.copies < 0)
-    && (!has.value || room.objects.some(item => item.category == has.value))).sort(orders[order.value]);
+    && (!has.value || kindsIn(room).includes(has.value))).sort(orders[order.value]);
   const groups = grouped(rooms, room => room.group), column = gallery.dataset.group;
   listed = groups.flatMap(([, members]) => members);
   least.value = Number(confidence.value).toFixed(2);
@@ -64,14 +65,18 @@ function showLayer(name) {
 
 function open(room) {
   const row = (...cells) => make("tr", {}, ...cells.map(cell => make("td", {}, cell)));
-  const sides = size => `${size.map(side => side.toFixed(2)).join(" × ")} m`;
+  const doubt = room.scale_interval ? ` ± ${Math.round(100 * Math.log(room.scale_interval[1]))}%` : "";
+  const sides = size => `${size.map(side => side.toFixed(2)).join(" × ")} m${doubt}`;
   current = room;
   detail.querySelector("h2").textContent = room.name;
   detail.querySelector(".heading small").textContent = room.path;
   document.getElementById("plan").src = `pictures/${room.id}-plan.svg`;
   detail.querySelector("table").replaceChildren(
-    row(make("b", {}, spaced(room.room_type)), `floor ${area(room, room.area)}`, `free ${area(room, room.free_area)}`,
+    row(make("b", {}, spaced(room.room_type)), `floor ${area(room.area)}`, `free ${area(room.free_area)}`,
       `confidence ${room.confidence.toFixed(2)}`),
+    ...room.conflicts.map(text => make("tr", {}, make("td", {colSpan: 4}, text))),
+    ...(room.room.openings ?? []).map(({kind, start, end, bottom, top, score}) => row(
+      chip(kind, kind), sides([Math.hypot(end[0] - start[0], end[1] - start[1]), top - bottom]), `score ${score.toFixed(2)}`, "")),
     ...room.objects.map(item => row(
       chip(item.category, spaced(item.category)), sides(item.size),
       item.visible ? `${Math.round(100 * item.visible)}% in view` : "inferred",

@@ -1,0 +1,28 @@
+"""What makes a finished room's metres doubtful. The ranker turns that into its `scale_interval`."""
+
+import numpy as np
+
+from dollhouse.cues.cues import Cues
+from dollhouse.render.cpu import draw
+from dollhouse.render.planes import COARSE_GRID
+from dollhouse.scene.categories import Surface
+from dollhouse.scene.furnished import Match
+
+_SOME_FLOOR = 0.04  # share of the picture at which half of the doubt for lack of floor is due
+_ENDS = {"camera_height": {"floor"}, "ceiling_height": {"floor", "ceiling"}, "room_width": {"x_min", "x_max"}}
+
+
+def scale_doubts(match: Match, cues: Cues) -> dict[str, float]:
+    """Each is 0 for the easiest photo. Those of a room whose scale the user has fixed are named apart."""
+    camera, scene = match.scene.camera, match.scene
+    lens = abs(float(np.log(camera.focal_px / cues.span)) - cues.log_focal)
+    if any(_ENDS[name] <= set(scene.seen) for name in scene.stated.given) and not match.conflicts:
+        return {"stated": 1.0, "lens": lens}
+    predicted = cues.depth * camera.focal_px / cues.span
+    return {
+        "estimated": 1.0,
+        "lens": lens,
+        "little_floor": float(_SOME_FLOOR / (_SOME_FLOOR + cues.classes[Surface.FLOOR].mean())),
+        "against_depth": abs(float(np.median(np.log(draw(scene, *COARSE_GRID).depth / predicted)))),
+        "unexplained": 1 - match.confidence,
+    }
