@@ -116,11 +116,11 @@ def match_photo(
         models.gate.check(cues)
     check_focal(settings.focal_px, cues.photo_size)
     cues, settings = _with_maps(cues, supplied, settings)
-    return match_cues(walled_up(cues), models, settings)[0]
+    return match_cues(walled_up(cues), models, settings)
 
 
-def match_cues(cues: Cues, models: Models, settings: MatchSettings) -> tuple[Match, dict[str, float]]:
-    """The room for cues whose openings are walled up, and what makes its metres doubtful."""
+def match_cues(cues: Cues, models: Models, settings: MatchSettings) -> Match:
+    """The room for cues whose openings are walled up."""
     settings, found = _possible(settings)
     viewpoints = viewpoints_for(cues, models, settings)
     judge = Judge(cues, models.catalog, models.ranker, models.features)
@@ -128,8 +128,8 @@ def match_cues(cues: Cues, models: Models, settings: MatchSettings) -> tuple[Mat
     match = judge.choose(finalists, pairs_scored, weed=settings.refine)
     found += conflicts(viewpoints[0], settings.stated, cues)
     match = replace(match, scene=replace(match.scene, stated=settings.stated), conflicts=found)
-    doubts = scale_doubts(match, cues)
-    return replace(match, scene=replace(match.scene, scale_interval=models.ranker.scale_interval(doubts))), doubts
+    interval = models.ranker.scale_interval(scale_doubts(match, cues))
+    return replace(match, scene=replace(match.scene, scale_interval=interval))
 
 
 def finalists_for(

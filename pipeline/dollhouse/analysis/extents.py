@@ -17,7 +17,7 @@ from dollhouse.scene.categories import CATEGORIES, FLAT
 from dollhouse.scene.footprint import reach
 from dollhouse.scene.furnished import Scene
 from dollhouse.scene.layout import OPENING_KINDS, SIDES, outline_area
-from dollhouse.store.results import SCHEMA, outlines_in, scene_fields
+from dollhouse.store.results import SCHEMA, Row, outlines_in, scene_fields
 
 COLUMNS = ["width", "height", "camera", "room", "objects", "scale_interval", "stated"]
 
@@ -48,7 +48,10 @@ class Extents:
     @classmethod
     def of_scene(cls, scene: Scene) -> Self:
         """With one row for each observation."""
-        rows = [scene_fields(replace(scene, observations=(view,))) for view in scene.observations]
+        return cls.of_rows([scene_fields(replace(scene, observations=(view,))) for view in scene.observations])
+
+    @classmethod
+    def of_rows(cls, rows: list[Row]) -> Self:
         return cls(pa.RecordBatch.from_pylist(rows, pa.schema(map(SCHEMA.field, COLUMNS))))
 
     @classmethod
@@ -154,11 +157,19 @@ class Extents:
     @cached_property
     def free_area(self) -> Array:
         """(N,) that area, less the rectangles of the pieces that stand on it."""
-        center, size = self.pieces["center"], self.pieces["size"]
         low, high = self.known[self.owner].swapaxes(0, 1)
-        on_known_floor = ((low < center) & (center < high))[:, :2].all(axis=1)
-        standing = on_known_floor & (center[:, 2] - size[:, 2] / 2 < _STANDING) & ~self.is_flat
-        return (self.area - np.bincount(self.owner, standing * size[:, 0] * size[:, 1], len(self.rows))).clip(0)
+        on_known_floor = ((low < self.pieces["center"]) & (self.pieces["center"] < high))[:, :2].all(axis=1)
+        return (self.area - np.bincount(self.owner, on_known_floor * self._footprints, len(self.rows))).clip(0)
+
+    @property
+    def covered_area(self) -> Array:
+        """(N,) square metres under all the pieces."""
+        return np.bincount(self.owner, self._footprints, len(self.rows))
+
+    @property
+    def _footprints(self) -> Array:
+        center, size = self.pieces["center"], self.pieces["size"]
+        return ((center[:, 2] - size[:, 2] / 2 < _STANDING) & ~self.is_flat) * size[:, 0] * size[:, 1]
 
 
 def known_bounds(scene: Scene) -> Array:

@@ -19,7 +19,7 @@ from dollhouse.render.records import Hypotheses, Proxies, Triangles, pack_triang
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.mesh import Mesh
 from dollhouse.scene.product import Model, Origin, Product
-from dollhouse.store.results import ORIGIN
+from dollhouse.store.results import LAYOUT, ORIGIN, layout_from
 from dollhouse.urls import scrubbed
 
 FORMAT_VERSION = 2
@@ -156,7 +156,9 @@ def _packed_rooms(rooms: Rooms) -> bytes:
     pieces = pa.StructArray.from_arrays([rooms.pieces[name] for name in names], names)
     columns = {"room_type": rooms.types, "width": rooms.sizes[:, 0], "depth": rooms.sizes[:, 1]}
     origins = pa.array([origin and asdict(origin) for origin in rooms.origins], ORIGIN)
-    return pack_table(pa.table(columns | {"pieces": pa.ListArray.from_arrays(rooms.starts, pieces), "origin": origins}))
+    columns |= {"pieces": pa.ListArray.from_arrays(rooms.starts, pieces), "origin": origins}
+    columns["layout"] = pa.array([layout and asdict(layout) for layout in rooms.layouts], LAYOUT)
+    return pack_table(pa.table(columns))
 
 
 def _read_rooms(content: bytes) -> Rooms:
@@ -168,4 +170,6 @@ def _read_rooms(content: bytes) -> Rooms:
     sizes = np.c_[table["width"].to_numpy(), table["depth"].to_numpy()]
     rows = with_texts(table["origin"].to_pylist(), scrubbed)  # an older catalog may hold its photos' signed URLs
     origins = [row and Origin(**row | {"columns": tuple(row["columns"])}) for row in rows]
-    return Rooms(table["room_type"].to_pylist(), sizes, lists.offsets.to_numpy(), pieces, origins)
+    stored = table["layout"].to_pylist() if "layout" in table.column_names else [None] * len(table)
+    layouts = [fields and layout_from(fields) for fields in stored]
+    return Rooms(table["room_type"].to_pylist(), sizes, lists.offsets.to_numpy(), pieces, origins, layouts)

@@ -11,6 +11,7 @@ from dollhouse.render.records import SLOT, Hypotheses, starts_of
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.footprint import reach
 from dollhouse.scene.furnished import Placement
+from dollhouse.scene.layout import Layout
 from dollhouse.scene.product import Origin
 
 VARIANTS = 8
@@ -38,6 +39,7 @@ class Furnished(NamedTuple):
     size: Array
     pieces: Array
     origin: Origin | None = None
+    layout: Layout | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,17 +53,32 @@ class Rooms:
     pieces: Array
     origins: list[Origin | None]
     """None for a generated room."""
+    layouts: list[Layout | None]
+    """The true walls of an imported room. Matching stretches the box around them."""
 
     @classmethod
     def of(cls, rooms: Sequence[Furnished]) -> Self:
         sizes = np.array([room.size for room in rooms], np.float32).reshape(-1, 2)
         starts = starts_of([len(room.pieces) for room in rooms])
         pieces = np.concatenate([np.empty(0, ROOM_PIECE), *(room.pieces for room in rooms)])
-        return cls([room.type for room in rooms], sizes, starts, pieces, [room.origin for room in rooms])
+        return cls(
+            [room.type for room in rooms],
+            sizes,
+            starts,
+            pieces,
+            [room.origin for room in rooms],
+            [room.layout for room in rooms],
+        )
 
     def __iter__(self) -> Iterator[Furnished]:
         return map(
-            Furnished, self.types, self.sizes, np.split(self.pieces, self.starts[1:-1]), self.origins, strict=True
+            Furnished,
+            self.types,
+            self.sizes,
+            np.split(self.pieces, self.starts[1:-1]),
+            self.origins,
+            self.layouts,
+            strict=True,
         )
 
     def __len__(self) -> int:

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 from dollhouse.errors import UsageError
-from dollhouse.evaluation import measures, space_measures
+from dollhouse.evaluation import measures, size_measures, space_measures
 from dollhouse.evaluation.measures import Figures
 from dollhouse.evaluation.truth import Truth, read_truth
 from dollhouse.io.files import OUTPUT_MARKER, Folder, absolute
@@ -70,8 +70,9 @@ def _figures(row: Row, scene: Scene, truth: Truth) -> Figures:
     figures = measures.camera_figures(scene.camera.rotation, scene.camera.focal_px, truth)
     if (truth.folder / "depth").is_dir():
         figures |= measures.layout_figures(scene, truth) | measures.surface_figures(scene, truth)
+        figures |= measures.opening_figures(scene, truth) | size_measures.scale_figures(scene, truth)
     if truth.fields:
-        figures |= space_measures.space_figures(row, truth.fields)
+        figures |= space_measures.space_figures(row, truth.fields) | size_measures.room_figures(scene, truth.fields)
     return {name: float(value) for name, value in figures.items()} | {"confidence": row["confidence"]}
 
 

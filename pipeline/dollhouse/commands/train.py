@@ -27,10 +27,18 @@ from dollhouse.outdoor.classifier import OUTDOOR_FILE
 from dollhouse.photos.sources import Sources
 from dollhouse.pipeline import Models
 from dollhouse.scene.arrays import Array
-from dollhouse.training import gate_training, layout_training, outdoor_training, ranker_training, score_training
+from dollhouse.training import (
+    gate_training,
+    layout_training,
+    outdoor_training,
+    ranker_training,
+    scale_training,
+    score_training,
+)
 from dollhouse.training.instances import LABELLED_CLASSES, derived_labels
 from dollhouse.training.photo_sets import read_boxed, read_unlabelled
 from dollhouse.viewpoint.gate import GATE_FILE
+from dollhouse.viewpoint.seen_through import walled_up
 
 Figures = dict[str, float]
 
@@ -48,7 +56,9 @@ def train_layout(
 ) -> Figures:
     """Train the ranking of room boxes, with those weights on K's presence, centroid and overlap losses."""
     read = _cue_reader()
-    photos = [boxes for item in _held_out(truth) if (boxes := layout_training.candidates(read(item.photo), item))]
+    photos = [
+        boxes for item in _held_out(truth) if (boxes := layout_training.candidates(walled_up(read(item.photo)), item))
+    ]
     if not photos:
         raise UsageError(f"No held-out photo in {truth} shows any floor, so no box can be derived. Add some that do.")
     summed = [photo.losses.sum(axis=-1) @ losses for photo in photos]
@@ -58,14 +68,14 @@ def train_layout(
 
 
 def train_ranker(truth: str | Path, out: str | Path, *, boxes: Folders = (), line_features: bool = False) -> Figures:
-    """Train both tiers' feature weights on rooms that the present weights find, and then the pieces' scores.
+    """Train both tiers' feature weights on rooms that the present ones find, then the scores and the scale's interval.
 
     `line_features` adds the chamfer distances and the orientation map, which cost time and have not paid.
     """
     extra = BUFFER_FEATURES if line_features else {}
     read, models = _cue_reader(), Models.load()
     boxed = [photo for folder in listed(boxes) for photo in read_boxed(Path(folder)) if photo.held_out]
-    measured = [(read(item.photo), item) for item in _held_out(truth)]
+    measured = [(walled_up(read(item.photo)), item) for item in _held_out(truth)]
     photos = [ranker_training.gather(cues, item, models, extra) for cues, item in measured]
     ranker, figures = ranker_training.fit_ranker(photos, models.ranker, extra)
 
@@ -74,12 +84,16 @@ def train_ranker(truth: str | Path, out: str | Path, *, boxes: Folders = (), lin
         labels = derived_labels(item, np.empty((0, 4)))
         found += score_training.verdicts(cues, labels, _WELL_PARTED, models, item.surfaces)
     for photo in boxed:
-        cues = read(photo.path)
+        cues = walled_up(read(photo.path))
         found += score_training.verdicts(cues, photo.labels(*cues.photo_size), set(photo.known) - {"wardrobe"}, models)
     weights, fit = score_training.fit_scores(found, ranker.pieces)
     ranker = ranker.model_copy(update={"pieces": weights})
+    models = replace(models, ranker=ranker)
+    misses = [miss for cues, item in measured for miss in scale_training.misses(cues, item, models)]
+    scale, widths = scale_training.fit_intervals(misses, ranker.scale)
+    ranker = ranker.model_copy(update={"scale": scale})
     write_file(Path(out) / RANKER_FILE, ranker.model_dump_json(indent=1).encode() + b"\n")
-    return figures | fit
+    return figures | fit | widths
 
 
 def train_gate(

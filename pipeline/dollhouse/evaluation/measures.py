@@ -15,11 +15,11 @@ from dollhouse.evaluation.true_layouts import (
     derived_scene,
     layout_image,
 )
-from dollhouse.evaluation.truth import UNLABELLED, Truth
+from dollhouse.evaluation.truth import CURTAIN_ID, OPENING_IDS, UNLABELLED, Truth
 from dollhouse.render.cpu import draw
 from dollhouse.scene.arrays import Array, size_of
 from dollhouse.scene.camera import turn_about_z
-from dollhouse.scene.categories import SURFACE_OF, Surface
+from dollhouse.scene.categories import GIVING_WAY, SURFACE_OF, Surface
 from dollhouse.scene.furnished import Scene
 
 GROUPS = {
@@ -113,6 +113,20 @@ def surface_figures(scene: Scene, truth: Truth, stride: int = 1) -> Figures:
     return {name: float(value) for name, value in figures.items()}
 
 
+def opening_figures(scene: Scene, truth: Truth) -> Figures:
+    """Pixel counts of doors and windows, like those of the groups. What a curtain may hide is not judged."""
+    ids = cv2.resize(truth.labels, size_of(truth.depth), interpolation=cv2.INTER_NEAREST_EXACT)
+    buffers = draw(scene.without(GIVING_WAY), *size_of(truth.depth))
+    kinds = np.array([*scene.layout.face_kinds, ""])[buffers.faces.clip(max=scene.layout.face_count)]
+    judged = (GROUP_OF[truth.surfaces] >= 0) | (truth.surfaces < Surface.CLUTTER)
+    judged &= np.isfinite(truth.depth) & (ids != CURTAIN_ID)
+    figures: Figures = {}
+    for kind, own_ids in OPENING_IDS.items():
+        ours, theirs = (kinds == kind) & judged, np.isin(ids, own_ids) & judged
+        figures |= {f"{kind}_both": float((ours & theirs).sum()), f"{kind}_either": float((ours | theirs).sum())}
+    return figures
+
+
 def summarise(photos: list[Figures]) -> Figures:
     """Medians of errors of the camera and the walls, overlaps pooled over all pixels, and means of the rest."""
     columns = {name: [photo[name] for photo in photos if name in photo] for photo in photos for name in photo}
@@ -121,7 +135,7 @@ def summarise(photos: list[Figures]) -> Figures:
         if name.endswith("_both"):
             group = name.removesuffix("_both")
             summary[f"iou_{group}"] = sum(values) / max(sum(columns[f"{group}_either"]), 1)
-        elif name.endswith(("_deg", "_m", "focal_error")):
+        elif name.endswith(("_deg", "_m", "focal_error", "scale_error")):
             summary[f"median_{name}"] = np.median(values)
         elif not name.endswith("_either"):
             summary[name] = np.mean(values)

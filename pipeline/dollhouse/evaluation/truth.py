@@ -43,6 +43,7 @@ NYU40 = {
 }
 OPENING_IDS = {"door": (8,), "window": (9, 13)}
 """Blinds count as their window."""
+CURTAIN_ID = 16
 
 _SURFACE_OF_LABEL = np.array(
     [next((surface for surface, ids in NYU40.items() if label in ids), UNLABELLED) for label in range(256)], np.uint8

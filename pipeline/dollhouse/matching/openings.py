@@ -9,6 +9,7 @@ from scipy.special import logit
 
 from dollhouse.cues.cues import Cues
 from dollhouse.matching.believed import believed_detections
+from dollhouse.matching.gaps import gaps_in
 from dollhouse.render.cpu import draw
 from dollhouse.render.planes import COARSE_GRID
 from dollhouse.scene.arrays import Array, point
@@ -55,13 +56,17 @@ def find_openings(scene: Scene, cues: Cues, score: Callable[[dict[str, float]], 
 def sightings(scene: Scene, cues: Cues) -> list[Sighting]:
     """The surest first. No two overlap."""
     found, layout, kept = believed_detections(cues), scene.layout, list[Sighting]()
-    found = found[_IS_OPENING[found["kind"]]]
-    faces = draw(scene.emptied(), *COARSE_GRID).faces
+    walls = draw(scene.emptied(), *COARSE_GRID)
+    found, faces = np.r_[found[_IS_OPENING[found["kind"]]], gaps_in(walls, cues)], walls.faces
     for detection in found[np.argsort(-found["score"], kind="stable")]:
         kind, box = cast(OpeningKind, CLASSES[detection["kind"]]), detection["box"].astype(float)
         if detection["score"] < _LEAST_DETECTION[kind]:
             continue
-        features = {f"is_{kind}": 1.0, "opening_detection": float(logit(detection["score"].clip(max=0.98)))}
+        features = {
+            "opening": 1.0,
+            f"is_{kind}": 1.0,
+            "opening_detection": float(logit(detection["score"].clip(max=0.98))),
+        }
         features["opening_log_area"] = float(np.log(areas(box) + 1e-4))
         for wall in _walls_in(layout, faces[cells_in(box, faces.shape)], kind):
             sighting = _completed(Sighting(kind, wall, *_rectangle(scene.camera, wall, box), features), box, layout)

@@ -8,6 +8,9 @@ from dollhouse.render.planes import COARSE_GRID
 from dollhouse.scene.categories import Surface
 from dollhouse.scene.furnished import Match
 
+ESTIMATED, STATED = "estimated", "stated"
+"""Every room has one of these two doubts."""
+
 _SOME_FLOOR = 0.04  # share of the picture at which half of the doubt for lack of floor is due
 _ENDS = {"camera_height": {"floor"}, "ceiling_height": {"floor", "ceiling"}, "room_width": {"x_min", "x_max"}}
 
@@ -17,10 +20,10 @@ def scale_doubts(match: Match, cues: Cues) -> dict[str, float]:
     camera, scene = match.scene.camera, match.scene
     lens = abs(float(np.log(camera.focal_px / cues.span)) - cues.log_focal)
     if any(_ENDS[name] <= set(scene.seen) for name in scene.stated.given) and not match.conflicts:
-        return {"stated": 1.0, "lens": lens}
+        return {STATED: 1.0, "stated_lens": lens}
     predicted = cues.depth * camera.focal_px / cues.span
     return {
-        "estimated": 1.0,
+        ESTIMATED: 1.0,
         "lens": lens,
         "little_floor": float(_SOME_FLOOR / (_SOME_FLOOR + cues.classes[Surface.FLOOR].mean())),
         "against_depth": abs(float(np.median(np.log(draw(scene, *COARSE_GRID).depth / predicted)))),

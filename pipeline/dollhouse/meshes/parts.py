@@ -8,6 +8,7 @@ import numpy as np
 
 from dollhouse.errors import UnusableModelError
 from dollhouse.scene.arrays import Array
+from dollhouse.scene.layout import Layout, Opening, OpeningKind
 from dollhouse.scene.product import Product
 
 MOST_TRIANGLES, MOST_NODES = 10_000_000, 200_000
@@ -121,6 +122,17 @@ class Spot(NamedTuple):
     yaw: float
 
 
+class Hole(NamedTuple):
+    """A door, window or passage, by (N, 3) points that span it. It may be in any of a home's walls."""
+
+    kind: OpeningKind
+    points: Array
+
+    @classmethod
+    def of(cls, opening: Opening) -> Self:
+        return cls(opening.kind, np.array([(*opening.start, opening.bottom), (*opening.end, opening.top)]))
+
+
 @dataclass(frozen=True, eq=False)
 class Plan:
     """One room: its (N, 2) outline in metres, and what is in it."""
@@ -128,6 +140,12 @@ class Plan:
     name: str
     outline: Array
     spots: list[Spot]
+    holes: Sequence[Hole] = ()
+    height: float | None = None
+
+    @classmethod
+    def of(cls, name: str, layout: Layout, spots: list[Spot]) -> Self:
+        return cls(name, np.array(layout.outline), spots, list(map(Hole.of, layout.openings)), layout.height)
 
 
 def rectangle(low: Any, high: Any) -> Array:

@@ -47,7 +47,8 @@ def catalog_page(catalog: Catalog, name: str, facts: Mapping[str, Any]) -> Itera
     generated = [i for i, origin in enumerate(rooms.origins) if not origin]
     for number in (imported + generated[:: len(generated) // _MOST_ROOMS + 1])[:_MOST_ROOMS]:
         width, depth = rooms.sizes[number].tolist()
-        plan = floor_plan(Scene(Layout.of_size(width, depth, 0), rooms.placements(number, catalog.assets)))
+        layout = rooms.layouts[number] or Layout.of_size(width, depth, 0)
+        plan = floor_plan(Scene(layout, rooms.placements(number, catalog.assets)))
         yield f"room-{number}.svg", plan.encode()
         shown.append((number, rooms.types[number], rooms.origins[number]))
     choices = {"categories": (*CATEGORIES, "decor"), "sides": SIDES, "built_in": BUILT_IN}

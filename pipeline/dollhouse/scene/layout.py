@@ -182,7 +182,7 @@ class Layout:
 
     def openings_in(self, wall: Wall) -> list[Opening]:
         """From its start to its end."""
-        return sorted((opening for opening in self.openings if self.wall_of(opening) is wall), key=wall.span)
+        return sorted((opening for opening in self.openings if self.wall_of(opening).edge == wall.edge), key=wall.span)
 
     @property
     def floor_face(self) -> int:

@@ -39,6 +39,7 @@ _ROOM = pa.struct(
         "openings": pa.list_(_OPENING),
     }
 )
+LAYOUT = pa.struct({"outline": pa.list_(_NUMBERS), "height": _NUMBER, "openings": pa.list_(_OPENING)})
 ORIGIN = pa.struct({"source": _TEXT, "columns": pa.map_(_TEXT, _TEXT), "stand_ins": pa.int32()})
 SCHEMA = pa.schema(
     {
@@ -155,6 +156,12 @@ def scene_from(row: Row, mesh: Callable[[str], Mesh], models: Folder) -> Scene:
     )
 
 
+def empty_scene_from(row: Row) -> Scene:
+    """Without the pieces, for which meshes would be needed."""
+    layout, seen = _layout_from(row["room"])
+    return Scene.seen_by(_camera_from(row), layout, seen=seen)
+
+
 def _camera_from(row: Row) -> Camera:
     camera = row["camera"]
     pose = np.array(camera["rotation"]), np.array(camera["position"])
@@ -164,10 +171,15 @@ def _camera_from(row: Row) -> Camera:
 def _layout_from(room: Row) -> tuple[Layout, tuple[str, ...]]:
     """A layout, and the names of its faces that are seen."""
     room = _with_outline(room)
-    openings = (Opening(**item | {end: point(item[end]) for end in ("start", "end")}) for item in room["openings"])
-    layout = Layout(tuple(map(point, room["outline"])), room["max"][2], tuple(openings))
+    layout = layout_from(room | {"height": room["max"][2]})
     walls = [wall.name for wall in layout.walls if room["outline_seen"][wall.edge]]
     return layout, (*walls, *(name for name in room["seen"] if name not in SIDES))
+
+
+def layout_from(fields: Row) -> Layout:
+    """The reverse of `asdict`, after a trip through a column of the type `LAYOUT`."""
+    openings = (Opening(**item | {end: point(item[end]) for end in ("start", "end")}) for item in fields["openings"])
+    return Layout(tuple(map(point, fields["outline"])), fields["height"], tuple(openings))
 
 
 def outlines_in(rooms: pa.StructArray) -> tuple[Array, Array]:

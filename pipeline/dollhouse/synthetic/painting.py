@@ -32,8 +32,12 @@ def paint(buffers: Buffers, rng: np.random.Generator, texels: Array | None = Non
         shown = buffers.faces == face
         u, v = (face_coordinates(layout, face, points[shown]) * _TEXELS).astype(int).clip(0, _TEXELS - 1).T
         picture[shown] = texture[v, u]
-    picture *= (_light(points, normals, np.array(layout.max), rng) * _openness(buffers.depth))[..., None]
-    picture *= min(_BRIGHTEST * rng.uniform(0.85, 1.05) / float(np.quantile(picture[::8, ::8], 0.9)), 1.0)
+    light = _light(points, normals, np.array(layout.max), rng) * _openness(buffers.depth)
+    light *= min(
+        _BRIGHTEST * rng.uniform(0.85, 1.05) / float(np.quantile(picture[::8, ::8] * light[::8, ::8, None], 0.9)), 1.0
+    )
+    light[np.isin(buffers.faces, np.flatnonzero(np.equal(layout.face_kinds, "window")))] = rng.uniform(0.9, 1.15)
+    picture *= light[..., None]
     return cv2.GaussianBlur(picture.clip(0, 255).astype(np.uint8), (0, 0), 0.7)
 
 
@@ -110,7 +114,7 @@ def _opening(area: _Canvas, opening: Opening, span: tuple[float, float], trim: A
     (left, right), whole = span, (*span, opening.bottom, opening.top)
     area(*whole, inset=-0.06 if opening.kind == "passage" else 0)[:] = trim * 0.9
     if opening.kind == "window":
-        _blotch(area(*whole, inset=0.06), np.array([235, 245, 250]) * rng.uniform(0.7, 1.1), 22, rng)
+        _blotch(area(*whole, inset=0.06), np.array([235, 245, 250]) * rng.uniform(0.9, 1.1), 22, rng)
         for bar in np.linspace(left, right, 2 + int(right - left + 0.3))[1:-1]:
             area(bar - 0.02, bar + 0.02, opening.bottom, opening.top)[:] = trim * 0.8
     elif opening.kind == "door":

@@ -36,13 +36,17 @@ def random_view(
     sides = catalog.rooms.sizes[room].astype(float)
     layout = Layout.of_size(sides[0], sides[1], max(rng.triangular(*_CEILING_HEIGHTS), tallest + 0.02))
     target = (np.array(objects[0].center[:2]) + sides / 2) / 2
-    if as_built:
+    if own := catalog.rooms.layouts[room]:
+        layout = replace(own, height=max(own.height, tallest + 0.02))
+    if as_built and len(layout.walls) == 4 and not layout.openings:
         if rng.random() < _RESHAPED:
             layout, objects = reshaped(layout, objects, rng)
         layout = with_openings(layout, objects, rng)
     standing = [item for item in objects if item.category not in FLAT]
     spots = rng.uniform(_OFF_WALLS, sides - _OFF_WALLS, (60, 2))
     spots = spots[layout.contains(spots) & (layout.wall_distances(spots).min(axis=0) >= _OFF_WALLS)]
+    if not len(spots):
+        spots = np.array([objects[0].center[:2]])
     if len(layout.walls) > 4:
         spots = spots[np.argsort(~_see(layout, spots, target), kind="stable")[: len(spots) // 2 + 1]]
     spots = spots[np.argsort([-min([_CLEARANCE, *(_distance(spot, item) for item in standing)]) for spot in spots])]

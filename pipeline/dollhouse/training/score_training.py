@@ -1,6 +1,7 @@
 """Fitting the pieces' scores to how often such pieces are right."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import cv2
@@ -11,13 +12,17 @@ from sklearn.linear_model import LogisticRegression
 from dollhouse.cues.cues import Cues
 from dollhouse.evaluation.truth import UNLABELLED
 from dollhouse.matching.judging import Judge
+from dollhouse.matching.openings import sightings
 from dollhouse.matching.piece_scores import Witnessed, witnessed
 from dollhouse.matching.settings import MatchSettings
 from dollhouse.pipeline import Models, finalists_for, viewpoints_for
+from dollhouse.render.cpu import draw
 from dollhouse.render.interface import Buffers
+from dollhouse.render.planes import FINE_GRID
 from dollhouse.scene.arrays import Array
-from dollhouse.scene.categories import ARE_KIN, Surface
-from dollhouse.scene.detection import CLASS_OF, areas, overlaps
+from dollhouse.scene.categories import ARE_KIN, GIVING_WAY, Surface
+from dollhouse.scene.detection import CLASS_OF, areas, boxes_around, overlaps
+from dollhouse.scene.furnished import Scene
 from dollhouse.training.boxes import Label, boxes_of
 
 _RIGHT = 0.5  # overlap of a piece's box with a true one of its class, or share of its pixels
@@ -36,7 +41,7 @@ class Verdict(NamedTuple):
 def verdicts(
     cues: Cues, labels: Sequence[Label], known: Collection[str], models: Models, surfaces: Array | None = None
 ) -> list[Verdict]:
-    """For the pieces that show, of the `known` classes. Tables, desks and nightstands count as one.
+    """For the pieces and openings that show, of the `known` classes. Tables, desks and nightstands count as one.
 
     With the photo's true `surfaces`, fitted pieces are judged too: they have no ends, so by their pixels.
     """
@@ -45,8 +50,7 @@ def verdicts(
     buffers = judge(finalists[0]).comparison.buffers
     seen = witnessed(buffers, cues)
     found = [] if surfaces is None else _fitted_verdicts(buffers, seen, surfaces)
-    origin, size = np.tile(cues.content_origin, 2), np.tile(cues.content_size, 2)
-    overlap = overlaps((seen.boxes * size + origin) / (cues.photo_size * 2), boxes_of(labels))
+    overlap = overlaps(_in_photo(seen.boxes, cues), boxes_of(labels))
     words = np.array([_ONE_WORD.get(label.kind, label.kind) for label in labels], str)
     for number in np.argsort([-models.ranker.piece_score(features) for features in seen.features]):
         kind = CLASS_OF.get(buffers.scene.objects[number].category, "")
@@ -55,7 +59,25 @@ def verdicts(
             if right := bool(own.max(initial=0) >= _RIGHT):
                 overlap[:, own.argmax()] = 0
             found.append(Verdict(seen.features[number], right))
-    return found
+    return found + _opening_verdicts(cues, buffers.scene, labels, known)
+
+
+def _opening_verdicts(cues: Cues, scene: Scene, labels: Sequence[Label], known: Collection[str]) -> list[Verdict]:
+    seen = sightings(scene, cues)
+    layout = replace(scene.layout, openings=tuple(item.opening(1) for item in seen))
+    faces = draw(replace(scene, layout=layout).without(GIVING_WAY), *FINE_GRID).instances
+    boxes = boxes_around(faces - layout.ceiling_face - 1, len(seen))
+    overlap, kinds = overlaps(_in_photo(boxes, cues), boxes_of(labels)), np.array([it.kind for it in labels], str)
+    return [
+        Verdict(item.features, bool((own * (kinds == item.kind)).max(initial=0) >= _RIGHT))
+        for item, box, own in zip(seen, boxes, overlap, strict=True)
+        if item.kind in known and areas(box) > _SMALLEST
+    ]
+
+
+def _in_photo(boxes: Array, cues: Cues) -> Array:
+    """From shares of the content's sides to shares of the whole photo's."""
+    return (boxes * np.tile(cues.content_size, 2) + np.tile(cues.content_origin, 2)) / (cues.photo_size * 2)
 
 
 def _fitted_verdicts(buffers: Buffers, seen: Witnessed, surfaces: Array) -> list[Verdict]:

@@ -22,6 +22,7 @@ _SLICES = 56
 _DISTANCES = np.geomspace(0.25, FARTHEST, 112)
 _RUNG = float(np.log(_DISTANCES[1] / _DISTANCES[0]))
 _OUTWARD = np.array([[-1.0, 0, 0], [0, 1, 0], [1, 0, 0]])
+_LEAST_STEP = 0.15  # in the logarithm of the distance, behind an edge: the depth cue drifts by less along one wall
 _IMPOSSIBLE = -1e6
 _WALL, _FLOOR, _CEILING = (planes.CLASSES + int(it) for it in (Surface.WALL, Surface.FLOOR, Surface.CEILING))
 
@@ -76,7 +77,8 @@ class SlicedView:
 
     def runs(self, costs: Array) -> list[Run]:
         """The best walls, given what a corner that juts into the room would cost at each of the `edges`."""
-        sides, rungs, jumps = _best_path(self._earned, self._middles, costs).T
+        log_ranges = np.log(_DISTANCES / self._approach(self.edges).clip(1e-6)[..., None]).reshape(len(costs), -1)
+        sides, rungs, jumps = _best_path(self._earned, self._middles, log_ranges, costs).T
         firsts = np.flatnonzero(np.diff(sides, prepend=-1) | np.diff(rungs, prepend=-1))
         return [
             Run(int(sides[first]), _DISTANCES[rungs[first]], self.edges[first], self.edges[last], bool(jumps[first]))
@@ -107,7 +109,7 @@ def _earned(slices: Array, approach: Array, on_wall: Array, level: Array, on_lev
 
 
 @kernel
-def _best_path(earned: Array, bearings: Array, costs: Array) -> Array:
+def _best_path(earned: Array, bearings: Array, log_ranges: Array, costs: Array) -> Array:
     """(slices, 3): each slice's side and rung, and whether its wall begins behind an edge."""
     count, sides, rungs = earned.shape
     best, before = earned[0].ravel().copy(), np.zeros((count, sides * rungs), np.int64)
@@ -127,7 +129,8 @@ def _best_path(earned: Array, bearings: Array, costs: Array) -> Array:
                 if best[second] - costs[i] > reached[first]:
                     reached[first], before[i, first] = best[second] - costs[i], second
         for state in range(len(best)):
-            if best[leader] - costs[i] > reached[state]:
+            is_a_step = abs(log_ranges[i, state] - log_ranges[i, leader]) > _LEAST_STEP
+            if is_a_step and best[leader] - costs[i] > reached[state]:
                 reached[state], before[i, state], jumped[i, state] = best[leader] - costs[i], leader, True
         best = reached + earned[i].ravel()
     path, state = np.zeros((count, 3), np.int64), best.argmax()

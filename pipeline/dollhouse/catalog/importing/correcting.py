@@ -48,4 +48,6 @@ def _named(catalog: Catalog, name: str) -> Asset:
 def _plan(room: Furnished, catalog: Catalog) -> Plan:
     pieces = room.pieces[["asset", "x", "y", "z", "yaw"]].tolist()
     spots = [Spot(catalog.assets[i].id, "", np.array(center), np.zeros(3), yaw) for i, *center, yaw in pieces]
-    return Plan(room.type, rectangle((0, 0), room.size), spots)
+    return (
+        Plan.of(room.type, room.layout, spots) if room.layout else Plan(room.type, rectangle((0, 0), room.size), spots)
+    )

@@ -13,6 +13,7 @@ from dollhouse.catalog.groups import Pose
 from dollhouse.catalog.importing.names import meaning_of
 from dollhouse.catalog.importing.recognition import built_in, usual_counts
 from dollhouse.catalog.importing.shells import wall_angle
+from dollhouse.catalog.importing.walls import layout_of
 from dollhouse.catalog.rooms import ROOM_PIECE, Furnished
 from dollhouse.errors import UnusableModelError
 from dollhouse.meshes.parts import Plan, Spot
@@ -64,7 +65,8 @@ class Furnisher:
         kinds = {self._assets[pose.asset].category for pose in placed}
         guessed = next((room for category, room in _TELLING.items() if category in kinds), "other")
         origin = Origin(origin.source, origin.columns, stand_ins)
-        return Furnished(guessed if named == "other" else named, size, self._anchored(placed, size), origin)
+        layout = layout_of(plan, turn_about_z(angle), np.array([left, near]))
+        return Furnished(guessed if named == "other" else named, size, self._anchored(placed, size), origin, layout)
 
     def _importance(self, asset: int) -> tuple[bool, float]:
         return self._assets[asset].mount != "floor", -float(self._proxies.halves[asset].prod())

@@ -43,6 +43,6 @@ def scan_run(location: str) -> Findings:
                     replace(scan, source=source, facts=Facts(categories=frozenset([item.category])), in_room=True)
                 )
         columns = tuple((name, str(row[column])) for name, column in names.items() if row[column] is not None)
-        plan = Plan(row["room_type"], np.array(scene.layout.outline), spots)
+        plan = Plan.of(row["room_type"], scene.layout, spots)
         found.plans.append((plan, Origin(row["path"], columns)))
     return found

@@ -9,12 +9,17 @@ import shapely
 from scipy.spatial.transform import Rotation
 
 from dollhouse.errors import UnusableModelError
-from dollhouse.meshes.parts import FROM_Y_UP, Contents, Plan, Spot
+from dollhouse.meshes.parts import FROM_Y_UP, Contents, Hole, Plan, Spot
 from dollhouse.meshes.references import References
 from dollhouse.scene.arrays import Array
+from dollhouse.scene.layout import OPENING_KINDS, OpeningKind
+from dollhouse.scene.polygons import outline_of
 
 COMPANIONS = ("model_info.json", "asset-database.json")
 """Files beside the houses that give their pieces' names and sizes."""
+
+_FRONT_HOLES: dict[str, OpeningKind] = {"Door": "door", "Window": "window", "Hole": "passage"}
+_SEAM = 0.005  # metres of gap that are closed between a floor's triangles
 
 _Tree = dict[str, Any]
 
@@ -33,11 +38,14 @@ def _front_rooms(house: _Tree, models: Any) -> Iterator[Plan]:
     """Y up. A piece's position is the middle of its base."""
     models = models if isinstance(models, dict) else {model["model_id"]: model for model in models}
     furniture = {item["uid"]: item for item in house["furniture"]}
-    floors = {mesh["uid"]: mesh["xyz"] for mesh in house["mesh"] if mesh["type"] == "Floor"}
+    floors = {mesh["uid"]: mesh for mesh in house["mesh"] if mesh["type"] == "Floor"}
+    ceilings = {mesh["uid"]: mesh for mesh in house["mesh"] if mesh["type"] == "Ceiling" and mesh["xyz"]}
+    holes = [
+        Hole(kind, _front_points(it)) for it in house["mesh"] if (kind := _FRONT_HOLES.get(it["type"])) and it["xyz"]
+    ]
     for room in house["scene"]["room"]:
-        spots, corners = [], []
+        spots, references = [], [child["ref"] for child in room["children"]]
         for child in room["children"]:
-            corners += floors.get(child["ref"], [])
             if item := furniture.get(child["ref"]):
                 model = models.get(item["jid"], {})
                 size = _front_size(item, model) * np.abs(child["scale"])[[0, 2, 1]]
@@ -45,9 +53,21 @@ def _front_rooms(house: _Tree, models: Any) -> Iterator[Plan]:
                 name = item.get("title") or model.get("category") or item.get("category") or ""
                 center = FROM_Y_UP @ child["pos"] + np.nan_to_num(size) * (0, 0, 0.5)
                 spots.append(Spot(item["jid"], name, center, size, float(np.arctan2(ahead[0], -ahead[1]))))
-        if corners:
-            hull = shapely.MultiPoint((np.array(corners, float).reshape(-1, 3) @ FROM_Y_UP.T)[:, :2]).convex_hull
-            yield Plan(room["type"], shapely.get_coordinates(hull), spots)
+        if triangles := [_front_floor(floors[name]) for name in references if name in floors]:
+            floor = shapely.union_all(shapely.buffer(np.concatenate(triangles), _SEAM, join_style="mitre"))
+            if not (floor := floor.buffer(-_SEAM, join_style="mitre")).is_empty:
+                heights = [float(_front_points(ceilings[name])[:, 2].max()) for name in references if name in ceilings]
+                yield Plan(room["type"], np.array(outline_of(floor)), spots, holes, max(heights, default=None))
+
+
+def _front_points(mesh: _Tree) -> Array:
+    return np.array(mesh["xyz"], float).reshape(-1, 3) @ FROM_Y_UP.T
+
+
+def _front_floor(mesh: _Tree) -> Array:
+    """Its triangles, as shapely's polygons."""
+    corners = _front_points(mesh)[np.array(mesh["faces"], int).reshape(-1, 3), :2]
+    return np.asarray(shapely.convex_hull(shapely.multipoints(corners)))
 
 
 def _front_size(item: _Tree, model: _Tree) -> Array:
@@ -73,8 +93,18 @@ def _procthor_rooms(house: _Tree, database: _Tree) -> Iterator[Plan]:
             yield Spot(item["assetId"], name, ours(item["position"]), np.broadcast_to(size, 3), yaw)
             yield from spots(item.get("children") or [])
 
-    every = list(spots(house["objects"]))
+    walls = {wall["id"]: np.array(list(map(ours, wall["polygon"]))) for wall in house.get("walls", ())}
+
+    def hole(item: _Tree, kind: OpeningKind) -> Hole:
+        """Its x runs along its first wall, from that wall's first point."""
+        start, end = walls[item["wall0"]][:2]
+        along, _, height = np.array(list(map(ours, item["holePolygon"]))).T
+        points = start + along[:, None] * (end - start) / np.linalg.norm(end - start) + height[:, None] * (0, 0, 1)
+        return Hole("passage" if item["assetId"].startswith("Doorframe") else kind, points)
+
+    holes = [hole(item, kind) for kind in OPENING_KINDS for item in house.get(f"{kind}s", ()) if item["wall0"] in walls]
+    every, height = list(spots(house["objects"])), max((float(it[:, 2].max()) for it in walls.values()), default=None)
     for room in house["rooms"]:
         outline = np.array([ours(point)[:2] for point in room["floorPolygon"]])
-        area = shapely.Polygon(outline)
-        yield Plan(room["roomType"], outline, [spot for spot in every if shapely.contains_xy(area, *spot.center[:2])])
+        inside = [spot for spot in every if shapely.contains_xy(shapely.Polygon(outline), *spot.center[:2])]
+        yield Plan(room["roomType"], outline, inside, holes, height)

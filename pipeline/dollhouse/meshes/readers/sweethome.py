@@ -1,22 +1,25 @@
 """Sweet Home 3D homes and furniture libraries. Lengths are centimetres; plans have y down and clockwise angles."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
 import shapely
 
 from dollhouse.errors import UnusableModelError
-from dollhouse.meshes.parts import FROM_Y_UP, Contents, Part, Piece, Plan, Spot, resized
+from dollhouse.meshes.parts import FROM_Y_UP, Contents, Hole, Part, Piece, Plan, Spot, resized
 from dollhouse.meshes.readers.collada import read_collada
 from dollhouse.meshes.readers.wavefront import read_obj
 from dollhouse.meshes.references import References
 from dollhouse.scene.arrays import Array
+from dollhouse.scene.camera import turn_about_z
 from dollhouse.scene.product import Product
 
 _PROPERTIES = "PluginFurnitureCatalog.properties"
 _PLACED = ("pieceOfFurniture", "light", "shelfUnit")
+_THRESHOLD = 0.3  # metres above the floor from which an opening is a window
 _WALL_ROOM = 0.05  # metres around the furniture of a level on which no room is drawn
 
 _Entry = Mapping[str, str]
@@ -93,16 +96,33 @@ def read_home(content: bytes, source: str) -> Contents:
         spot = Spot(key, entry.get("name", ""), center + size * (0, 0, 0.5), size, -float(entry.get("angle", 0)))
         levels.setdefault(level, []).append(spot)
     for level, spots in levels.items():
-        contents.plans += _plans([room for room in home.findall("room") if room.get("level") == level], spots)
+        holes = [_hole(entry) for own, entry in _furniture(home, None, ("doorOrWindow",)) if own == level]
+        storeys = (storey.get("height") for storey in home.findall("level") if storey.get("id") == level)
+        height = float(next(storeys, None) or home.get("wallHeight", 250)) / 100
+        plans = _plans([room for room in home.findall("room") if room.get("level") == level], spots)
+        contents.plans += [replace(plan, holes=holes, height=height) for plan in plans]
     return contents
 
 
-def _furniture(parent: ElementTree.Element, level: str | None) -> Iterator[tuple[str | None, _Entry]]:
+def _furniture(
+    parent: ElementTree.Element, level: str | None, tags: Sequence[str] = _PLACED
+) -> Iterator[tuple[str | None, _Entry]]:
     for element in parent:
         if element.tag == "furnitureGroup":
-            yield from _furniture(element, element.get("level", level))
-        elif element.tag in _PLACED and element.get("visible") != "false" and "model" in element.attrib:
+            yield from _furniture(element, element.get("level", level), tags)
+        elif element.tag in tags and element.get("visible") != "false" and "model" in element.attrib:
             yield element.get("level", level), element.attrib
+
+
+def _hole(entry: _Entry) -> Hole:
+    """In the middle of its wall, which takes up only a part of its depth if a leaf stands open."""
+    (width, depth, height), bottom = _size(entry), float(entry.get("elevation", 0)) / 100
+    behind = depth * (0.5 - float(entry.get("wallDistance", 0)) - float(entry.get("wallThickness", 1)) / 2)
+    ends = np.array([(-width / 2, behind, 0), (width / 2, behind, height)]) @ turn_about_z(float(entry.get("angle", 0)))
+    points, name = ends + np.array([float(entry["x"]) / 100, -float(entry["y"]) / 100, bottom]), entry.get("name", "")
+    if bottom > _THRESHOLD or "window" in name.lower():
+        return Hole("window", points)
+    return Hole("passage" if re.search("frame|opening|arch", name.lower()) else "door", points)
 
 
 def _plans(rooms: list[ElementTree.Element], spots: list[Spot]) -> Iterator[Plan]:
