@@ -18,10 +18,9 @@ from dollhouse.viewpoint.scale import Scale
 # Priors are in the units of the matching score, where a piece that fills a tenth of the picture gains about 0.1.
 _PER_CAMERA_COST = 0.04
 _PER_BOX_SCORE = 0.03
-_RESIZES = {1.0: 0.0, 0.93: -0.02, 1.07: -0.03}  # real furniture sizes get a say in the scale
 _SHORTLIST = 24  # boxes per camera
 _ALIKE = 0.06  # viewpoints whose distances and focal lengths all differ by a smaller share are one
-_CROWDING = 0.004  # taken off a candidate's rank for each viewpoint already chosen with its camera and size
+_CROWDING = 0.004  # taken off a candidate's rank for each viewpoint already chosen with its camera
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +57,7 @@ def propose_viewpoints(
     count: int,
     borrowed: Array | None = None,
 ) -> list[Viewpoint]:
-    """`count` viewpoints that differ in camera, walls and size, the most plausible first."""
+    """`count` viewpoints that differ in camera and walls, the most plausible first."""
     scorer = BoxScorer(cues, weights)
     layouts = [rank_boxes(cues, calibration, scorer, borrowed) for calibration in cameras]
     rows, costs = [], np.array([it.cost + layout.scale.discord for it, layout in zip(cameras, layouts, strict=True)])
@@ -66,20 +65,19 @@ def propose_viewpoints(
         distinct = np.sort(np.unique(layout.scores.round(6), return_index=True)[1])[:_SHORTLIST]
         boxes, in_view = closed(layout.camera, layout.boxes[distinct])
         priors = _PER_BOX_SCORE * (layout.scores[distinct] - layout.scores[0]) - _PER_CAMERA_COST * camera_cost
-        for resize, cost in ({1.0: 0.0} if cues.depth_is_measured else _RESIZES).items():
-            rows += [(number, resize, *row) for row in zip(boxes * resize, in_view, priors + cost, strict=True)]
-    number_of, resizes, boxes, in_view, priors = map(np.array, zip(*rows, strict=True))
+        rows += [(number, *row) for row in zip(boxes, in_view, priors, strict=True)]
+    number_of, boxes, in_view, priors = map(np.array, zip(*rows, strict=True))
 
     logs, rank, chosen = np.log(np.abs(boxes)), priors.copy(), []
     for _ in range(count):
         chosen.append(pick := int(rank.argmax()))
         same_camera = number_of == number_of[pick]
-        rank -= _CROWDING * (same_camera & (resizes == resizes[pick]))
+        rank -= _CROWDING * same_camera
         rank -= same_camera & (np.abs(logs - logs[pick]).max(axis=1) < _ALIKE)
-    return [_viewpoint(layouts[number_of[i]], resizes[i], boxes[i], in_view[i], priors[i]) for i in chosen]
+    return [_viewpoint(layouts[number_of[i]], boxes[i], in_view[i], priors[i]) for i in chosen]
 
 
-def _viewpoint(layout: RankedBoxes, resize: float, box: Array, in_view: Array, prior: float) -> Viewpoint:
+def _viewpoint(layout: RankedBoxes, box: Array, in_view: Array, prior: float) -> Viewpoint:
     low, high = box.reshape(3, 2).T
     room = RoomBox((0.0, 0.0, 0.0), vector(high - low), tuple(np.array(FACES)[in_view].tolist()))
-    return Viewpoint(replace(layout.camera, position=-low), room, layout.scale.depth_scale * resize, float(prior))
+    return Viewpoint(replace(layout.camera, position=-low), room, layout.scale.depth_scale, float(prior))
