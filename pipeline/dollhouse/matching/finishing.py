@@ -23,7 +23,7 @@ _LEAST_SEEN = 0.005  # share of the picture in which a face must be both drawn a
 _RECOGNISED = 0.5  # probability of the class that is drawn
 _FACING = 0.6  # cosine between a face's normal and the predicted one
 _LEAST_VISIBLE = 0.01  # of a piece that shows at all, since 0 means that it is inferred
-_HANGS_WITHIN = 0.08  # metres from one of the box's faces; further off, a piece hangs on a block
+_HANGS_WITHIN = 0.02  # metres from one of the box's faces; further off, a piece hangs on a block
 _LATTICE = np.stack(np.meshgrid(*[np.linspace(-0.45, 0.45, 6)] * 3), axis=-1).reshape(-1, 3)
 
 

@@ -25,6 +25,8 @@ _EXIF_SPREAD, _EXIF_BONUS = 0.015, 4.0  # EXIF's focal length wins unless the li
 _DISTINCT = np.array([0.03, 0.03, 0.03, 0.05, 1, 0.04])  # candidates closer than this in all parameters are one
 _WORST_COST = 6.0  # candidates costlier than the best by more are dropped
 _MOST_CANDIDATES = 4
+_FAR_END, _USUALLY_WITHIN = 0.9, 5.0  # a quantile of a photo's depths, and the metres that it seldom exceeds
+_PER_FARTHEST = 0.4  # share of the excess that is blamed on the lens: too long a one stretches the room
 _TURNS = np.radians([-30, -15, 15, 30, 45])  # further starts, in case the normals mislead about the heading
 
 
@@ -135,7 +137,9 @@ def _network_priors(cues: Cues) -> Array:
     trust = (1 - cues.classes[_SOFT].sum(axis=0)) / (0.1 + cues.normal_error)
     heading = heading_from_normals(cues.normals.reshape(3, -1).T @ upright, trust.ravel())
     horizon = cues.off_centre[1] + np.exp(cues.log_focal) * np.tan(pitch)
-    means = heading, pitch, roll, cues.log_focal, 0.0, 0.0, horizon
+    farthest = np.quantile(cues.depth, _FAR_END) * np.exp(cues.log_focal)
+    log_focal = cues.log_focal - _PER_FARTHEST * max(np.log(farthest / _USUALLY_WITHIN), 0)
+    means = heading, pitch, roll, log_focal, 0.0, 0.0, horizon
     return np.array([means, list(_SPREADS.values())]).T.copy()
 
 

@@ -24,12 +24,13 @@ from dollhouse.viewpoint.wall_runs import SlicedView
 _ON_A_LINE, _OFF_LINES = 0.05, 0.15  # what a corner costs, in the units of a box's score
 _LONG_LINE = 0.15  # share of the picture's height that upright lines must cover to mark a corner in full
 _UPRIGHT, _NEAR_A_LINE = 0.1, 0.03  # radians
-_EDGES = 3.0  # weight added to the classes: a step shows best where the wall meets the floor and the ceiling
+_EDGES = 6.0  # weight added to the classes: a step shows best where the wall meets the floor and the ceiling
+_AT_THE_FRAME = 2  # slices in which a line is no help, since the maps are poor there
 _DEARER = (1, 2, 4)  # factors on those costs that are tried until the outline can be built
 
 _STANDS_OFF = np.isin(CLASSES, ("door", "curtain", "shower", "mirror", "window"))
 """What counts as wall in the maps, but has a depth and a direction of its own."""
-_SURE, _DISCOUNT = 0.3, 0.3  # the score of such a thing from which its cells count for that much
+_SURE, _DISCOUNT = 0.3, 0.15  # the score of such a thing from which its cells count for that much
 _IS_A_WAY = np.isin(CLASSES, ("passage",))
 _MARGIN = 0.01  # share of a side round a box
 
@@ -66,6 +67,7 @@ class Outliner:
         """The (4,) sides and the (N, 4) blocks, from the camera and in units of the depth cue; None for a box."""
         view = SlicedView(self._evidence, viewpoint.camera, viewpoint.room.max[2], viewpoint.depth_scale)
         costs = _OFF_LINES + (_ON_A_LINE - _OFF_LINES) * self._marked(viewpoint.camera, view.edges)
+        costs[: _AT_THE_FRAME + 1] = costs[-_AT_THE_FRAME - 1 :] = _OFF_LINES
         for factor in _DEARER:
             runs = view.runs(factor * costs)
             corners = plan_of(bridged(runs))
