@@ -113,15 +113,15 @@ def assert_possible():
     def check(scene, has_ceiling=True):
         low, high = np.array(scene.room.min), np.array(scene.room.max)
         assert ((low < scene.camera.position) & (scene.camera.position < high)).all()
-        solids = []
+        floor, solids = shapely.Polygon(scene.layout.outline), []
         for item in scene.objects:
             (x, y, z), (w, d, h) = item.center, np.divide(item.size, 2)
             outline = shapely.affinity.rotate(shapely.box(x - w, y - d, x + w, y + d), item.yaw, use_radians=True)
-            assert shapely.box(*low[:2] - 0.01, *high[:2] + 0.01).contains(outline), item.name
+            assert floor.buffer(0.01, join_style="mitre").contains(outline), item.name
             assert -0.01 < z - h < z + h < high[2] + 0.01, item.name
             solids.append((item, outline, z - h, z + h))
         for item, outline, bottom, top in solids:
-            hung = outline.distance(shapely.box(*low[:2], *high[:2]).boundary) < 0.05
+            hung = outline.distance(floor.boundary) < 0.05
             carried = any(abs(level - bottom) < 0.01 and other.intersects(outline) for _, other, _, level in solids)
             assert bottom < 0.01 or hung or carried or top > (high[2] - 0.01 if has_ceiling else 2), item.name
         rigid = [solid for solid in solids if solid[0].category not in ("rug", "curtain")]

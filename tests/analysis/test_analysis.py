@@ -9,7 +9,7 @@ import pytest
 import shapely
 from dollhouse.analysis.affordances import Affordances
 from dollhouse.analysis.extents import Extents
-from dollhouse.analysis.fitting import fit_piece
+from dollhouse.analysis.fitting import Question, fit_piece
 from dollhouse.analysis.occupancy import VOXEL, Occupancy
 from dollhouse.analysis.placement import Placer
 from dollhouse.retrieval.similarity import described, similarities
@@ -67,9 +67,9 @@ def test_one_lies_on_a_bed_and_leans_and_reaches_only_where_a_wall_is_seen(furni
 def test_a_sofa_longer_than_any_free_wall_does_not_fit(furnished, catalog):
     sides = [("tall-chest-01", 0.25, 2.5, np.pi / 2), ("tall-chest-01", 3.75, 2.5, -np.pi / 2)]
     scene = furnished(at_far_wall(catalog, "tall-chest-01", 2), ("tall-chest-01", 2, 0.25, np.pi), *sides)
-    assert fit_piece(scene, (2.6, 0.9, 0.8), at_wall=True).answer == "no"
-    assert fit_piece(scene, (2.6, 0.9, 0.8), at_wall=False).answer == "yes"
-    fit = fit_piece(scene, size := (2.1, 0.9, 0.8), at_wall=True)
+    assert fit_piece(scene, Question((2.6, 0.9, 0.8), at_wall=True)).answer == "no"
+    assert fit_piece(scene, Question((2.6, 0.9, 0.8), at_wall=False)).answer == "yes"
+    fit = fit_piece(scene, Question(size := (2.1, 0.9, 0.8), at_wall=True))
     assert fit.answer == "yes"
     for center, yaw, _ in fit.places:
         assert shapely.box(-0.01, -0.01, 4.01, 5.01).contains(place := outline(center, size, yaw))
@@ -88,7 +88,7 @@ def test_a_sofa_longer_than_any_free_wall_does_not_fit(furnished, catalog):
     ],
 )
 def test_an_answer_that_rests_on_unseen_walls_is_unknown(furnished, size, seen, answer):
-    assert fit_piece(furnished(seen=seen), size, at_wall=False).answer == answer
+    assert fit_piece(furnished(seen=seen), Question(size, at_wall=False)).answer == answer
 
 
 def test_the_known_room_ends_at_the_camera_where_walls_are_unseen(furnished):

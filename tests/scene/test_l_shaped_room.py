@@ -12,7 +12,7 @@ import trimesh
 from dollhouse import UsageError
 from dollhouse.analysis.affordances import Affordances
 from dollhouse.analysis.extents import COLUMNS, Extents, known_bounds
-from dollhouse.analysis.fitting import fit_piece
+from dollhouse.analysis.fitting import Question, fit_piece
 from dollhouse.analysis.occupancy import VOXEL, Occupancy
 from dollhouse.analysis.placement import Placer
 from dollhouse.analysis.places import PlaceFinder
@@ -78,10 +78,10 @@ def test_a_view_ends_at_an_inner_wall_and_a_second_view_adds_to_it(scene):
 
 
 def test_a_piece_fits_only_within_the_outline_and_clear_of_the_door(scene):
-    assert fit_piece(scene.emptied(), (4, 4, 1), at_wall=False).answer == "no"
-    assert fit_piece(showing(scene.emptied(), "x_min", "y_min"), (4, 4, 1), at_wall=False).answer == "unknown"
+    assert fit_piece(scene.emptied(), Question((4, 4, 1), at_wall=False)).answer == "no"
+    assert fit_piece(showing(scene.emptied(), "x_min", "y_min"), Question((4, 4, 1), at_wall=False)).answer == "unknown"
     for size in ((1.6, 0.6, 2), (0.6, 0.4, 1)):
-        for center, yaw, _ in (places := fit_piece(scene, size, at_wall=True).places):
+        for center, yaw, _ in (places := fit_piece(scene, Question(size, at_wall=True)).places):
             assert_stands_free(center, size, yaw)
         inner = {place.wall: place for place in places if place.wall.endswith("_2")}
         assert inner["x_max_2"].center[0] == pytest.approx(3.5 - size[1] / 2, abs=0.03)
@@ -114,8 +114,12 @@ def test_one_reaches_an_inner_wall_only_from_inside_and_only_if_it_is_seen(scene
 
 def test_the_glb_has_the_floor_and_a_hole_that_the_door_fills(scene, gltf_errors, tmp_path):
     (tmp_path / "scene.glb").write_bytes(content := to_glb(scene))
-    areas = {name: mesh.area for name, mesh in trimesh.load_scene(io.BytesIO(content), "glb").geometry.items()}
-    assert [areas[name] for name in ("floor", "door_0", "y_max_2")] == pytest.approx([25, 1.8, 2.5 * 2.5 - 1.8])
+    meshes = trimesh.load_scene(io.BytesIO(content), "glb").geometry
+    assert [meshes[name].area for name in ("floor", "y_max_2")] == pytest.approx([25, 2.5 * 2.5 - 1.8])
+    assert meshes["door_0"].bounds[:, :2].ravel() == pytest.approx([4.2, 0, 5.1, 2])
+    assert meshes["door_0"].volume > 0
+    rays = np.c_[np.linspace(4.3, 5, 8), np.linspace(0.1, 1.9, 8), np.zeros(8)]
+    assert meshes["door_0"].ray.intersects_any(rays, np.tile((0, 0, -1), (8, 1))).all()
     assert gltf_errors(tmp_path / "scene.glb") == []
 
 
@@ -126,13 +130,13 @@ def test_the_plan_draws_the_outline_with_a_gap_for_the_door(scene):
         x1, y1, x2, y2 = (float(line.get(name)) for name in ("x1", "y1", "x2", "y2"))
         lengths["stroke-dasharray" in line.attrib] += np.hypot(x2 - x1, y2 - y1) / 100
     assert lengths == pytest.approx({False: 2.5 - 0.9, True: FLOOR.length - 2.5})
-    assert [title.text for title in plan.findall("{*}path/{*}title")] == ["door"]
+    assert "door: 0.90 x 2.00 m, score 1.00" in [title.text for title in plan.findall("{*}g/{*}title")]
 
 
 def test_maps_and_masks_tell_the_room_from_its_piece(scene):
     labels = draw_maps(scene, 640, 480).labels
     (bed,) = annotations(scene)
-    assert {LABELS[label] for label in np.unique(labels)} == {"wall", "floor", "ceiling", "bed"}
+    assert {LABELS[label] for label in np.unique(labels)} == {"wall", "floor", "ceiling", "bed", "door"}
     assert bed["area"] == (labels == LABELS.index("bed")).sum()
 
 

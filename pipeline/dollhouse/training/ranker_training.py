@@ -126,4 +126,4 @@ def fit_ranker(
             chosen = [quality[score.argmax()] for quality, score in zip(qualities, scores, strict=True)]
             figures[f"{tier}_quality_{label}"] = round(float(np.mean(chosen)), 4)
     figures["oracle_quality"] = round(float(np.mean([quality.max() for quality in qualities])), 4)
-    return Ranker(**tiers, pieces=previous.pieces), figures
+    return previous.model_copy(update=tiers), figures

@@ -5,6 +5,7 @@ import dollhouse
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
+import shapely
 import trimesh
 from dollhouse.catalog.catalog import Catalog
 from dollhouse.catalog.importing.assembling import assemble
@@ -194,6 +195,21 @@ def test_real_files_give_possible_rooms_of_real_size(data, scan, assert_possible
     assert len(beds) > 3
     assert all(1.7 < depth < 2.6 for _, depth, _ in beds)
     assert_rooms_possible(catalog, assert_possible)
+
+
+@pytest.mark.parametrize("pattern", ["homes/example.sh3d", "3d-front/*-*.json", "procthor/house*"])
+def test_real_homes_keep_their_outlines_and_have_a_way_into_their_rooms(data, scan, tmp_path, pattern):
+    found = Findings()
+    for path in (data / "models").glob(pattern):
+        found.extend(scan(path))
+    areas = sorted(shapely.Polygon(plan.outline).area for plan, _ in found.plans)
+    assemble(found, extend=False).save(Folder.at(tmp_path / "catalog"))
+    layouts = [layout for layout in Catalog.load(Folder.at(tmp_path / "catalog")).rooms.layouts if layout]
+    assert all(np.abs(np.divide(areas, layout.area) - 1).min() < 0.01 for layout in layouts)
+    assert any(len(layout.outline) > 4 for layout in layouts)
+    assert np.mean([any(item.is_way_through for item in layout.openings) for layout in layouts]) > 0.85
+    windows = [item for layout in layouts for item in layout.openings if item.kind == "window"]
+    assert 0.5 < np.median([item.bottom for item in windows]) < 1.2
 
 
 def test_a_run_becomes_a_catalog_that_carries_labels_to_other_photos(samples, tmp_path):
