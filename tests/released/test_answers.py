@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from released.answers import QUESTIONS, label_catalog
+from released.answers import QUESTIONS, label_catalog, score
 
 
 def assert_holds(now, then, where=""):
@@ -27,4 +27,7 @@ def test_the_answer_is_the_releases(question, stored, tmp_path, few_rooms):
     assert then
     if question is label_catalog:  # it furnishes the rooms again, with today's built-in pieces beside the user's
         then = {category: then[category] for category in ("bed", "sofa")}
-    assert_holds(question(stored, tmp_path / "out"), then)
+    now = question(stored, tmp_path / "out")
+    if question is score:  # it proposes the viewpoints again, by today's method
+        assert now.pop() == pytest.approx(then.pop(), rel=0.1)
+    assert_holds(now, then)

@@ -19,13 +19,14 @@ def scale_doubts(match: Match, cues: Cues) -> dict[str, float]:
     """Each is 0 for the easiest photo. Those of a room whose scale the user has fixed are named apart."""
     camera, scene = match.scene.camera, match.scene
     lens = abs(float(np.log(camera.focal_px / cues.span)) - cues.log_focal)
+    little_floor = float(_SOME_FLOOR / (_SOME_FLOOR + cues.classes[Surface.FLOOR].mean()))
     if any(_ENDS[name] <= set(scene.seen) for name in scene.stated.given) and not match.conflicts:
-        return {STATED: 1.0, "stated_lens": lens}
+        return {STATED: 1.0, "stated_lens": lens, "stated_little_floor": little_floor}
     predicted = cues.depth * camera.focal_px / cues.span
     return {
         ESTIMATED: 1.0,
         "lens": lens,
-        "little_floor": float(_SOME_FLOOR / (_SOME_FLOOR + cues.classes[Surface.FLOOR].mean())),
+        "little_floor": little_floor,
         "against_depth": abs(float(np.median(np.log(draw(scene, *COARSE_GRID).depth / predicted)))),
         "unexplained": 1 - match.confidence,
     }

@@ -14,9 +14,9 @@ from dollhouse.scene.viewpoint import Viewpoint
 from dollhouse.viewpoint.boxes import reach_of_view
 
 _LEFT, _RIGHT = FACES.index("x_min"), FACES.index("x_max")
-_SHOWN = 0.005  # share of the picture from which a floor or a ceiling can be measured to
+_SHOWN = 0.005  # share of the picture from which a ceiling can be measured to
 _WEIGHTS = {"camera_height": 1.0, "ceiling_height": 1.0, "room_width": 0.5}  # a wall is found less exactly
-_WITHOUT_FLOOR = 0.1  # factor on the weight of the camera's height
+_ENOUGH_FLOOR = 0.08  # share of the picture
 _STRAIN = 1.0  # score lost per squared logarithm by which a stated size is not the one that was found
 _HEADROOM = 0.05  # metres between the camera and the ceiling
 _AGAINST_THE_PHOTO, _AGAINST_EACH_OTHER = 1.4, 1.25  # factors from which sizes are reported
@@ -28,9 +28,7 @@ def obeying(viewpoint: Viewpoint, stated: StatedSizes, cues: Cues) -> Viewpoint:
         return viewpoint
     room, eye = viewpoint.room, viewpoint.camera.position.repeat(2)
     factors, limits = _factors(viewpoint, stated, cues)
-    weights = [_WEIGHTS[name] * (1 if name != "camera_height" else _floor_weight(cues)) for name in factors]
-    factor = np.exp(np.average(np.log(list(factors.values())), weights=weights)) if factors else 1.0
-    factor = min([factor, *limits.values()]) if not factors else factor
+    factor = _agreed(factors, cues) if factors else min([1.0, *limits.values()])
     box, blocks = (room.bounds - eye) * factor, (room.block_bounds - eye[:FLOOR]) * factor
     held = [FLOOR]
     if stated.camera_height:
@@ -71,8 +69,12 @@ def conflicts(viewpoint: Viewpoint, stated: StatedSizes, cues: Cues) -> tuple[st
     return tuple(found)
 
 
-def _floor_weight(cues: Cues) -> float:
-    return 1.0 if cues.classes[Surface.FLOOR].mean() > _SHOWN else _WITHOUT_FLOOR
+def _agreed(factors: dict[str, float], cues: Cues) -> float:
+    """Where little floor shows, the camera's height says more of where the floor is than of the scale."""
+    trust = {"camera_height": min(cues.classes[Surface.FLOOR].mean() / _ENOUGH_FLOOR, 1)}
+    weights = np.array([_WEIGHTS[name] * trust.get(name, 1) for name in factors])
+    total = max(weights.sum(), max(_WEIGHTS[name] for name in factors))
+    return float(np.exp(weights @ np.log(list(factors.values())) / total))
 
 
 def _reach(viewpoint: Viewpoint) -> Array:

@@ -209,7 +209,7 @@ def test_real_homes_keep_their_outlines_and_have_a_way_into_their_rooms(data, sc
     assert any(len(layout.outline) > 4 for layout in layouts)
     assert np.mean([any(item.is_way_through for item in layout.openings) for layout in layouts]) > 0.85
     windows = [item for layout in layouts for item in layout.openings if item.kind == "window"]
-    assert 0.5 < np.median([item.bottom for item in windows]) < 1.2
+    assert np.median([item.bottom for item in windows]) < 1.2 < 1.9 < np.median([item.top for item in windows])
 
 
 def test_a_run_becomes_a_catalog_that_carries_labels_to_other_photos(samples, tmp_path):

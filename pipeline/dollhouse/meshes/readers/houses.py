@@ -65,8 +65,9 @@ def _front_points(mesh: _Tree) -> Array:
 
 
 def _front_floor(mesh: _Tree) -> Array:
-    """Its triangles, as shapely's polygons."""
-    corners = _front_points(mesh)[np.array(mesh["faces"], int).reshape(-1, 3), :2]
+    """Its triangles as shapely's polygons or, if it lists none, the hull of its points."""
+    points = _front_points(mesh)[:, :2]
+    corners = points[np.reshape(mesh["faces"], (-1, 3))] if mesh.get("faces") else points[None]
     return np.asarray(shapely.convex_hull(shapely.multipoints(corners)))
 
 
