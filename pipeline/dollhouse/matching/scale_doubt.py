@@ -5,7 +5,7 @@ import numpy as np
 from dollhouse.cues.cues import Cues
 from dollhouse.render.cpu import draw
 from dollhouse.render.planes import COARSE_GRID
-from dollhouse.scene.categories import Surface
+from dollhouse.scene.categories import ROOM_TYPES, Surface
 from dollhouse.scene.furnished import Match
 
 ESTIMATED, STATED = "estimated", "stated"
@@ -28,5 +28,6 @@ def scale_doubts(match: Match, cues: Cues) -> dict[str, float]:
         "lens": lens,
         "little_floor": little_floor,
         "against_depth": abs(float(np.median(np.log(draw(scene, *COARSE_GRID).depth / predicted)))),
+        "no_home": float(cues.room_type_odds[np.isin(ROOM_TYPES, ("office", "other"))].sum()),
         "unexplained": 1 - match.confidence,
     }

@@ -28,6 +28,7 @@ class Miss(NamedTuple):
 
     doubts: dict[str, float]
     size: float
+    scene: str
 
 
 def misses(cues: Cues, truth: Truth, models: Models) -> Iterator[Miss]:
@@ -36,12 +37,12 @@ def misses(cues: Cues, truth: Truth, models: Models) -> Iterator[Miss]:
     That height leaves the lens's error, which stretches only one of three directions. It then counts by a third.
     """
     match = match_cues(cues, models, MatchSettings())
-    yield Miss(scale_doubts(match, cues), abs(np.log(true_scale(match.scene, truth))))
+    yield Miss(scale_doubts(match, cues), abs(np.log(true_scale(match.scene, truth))), truth.scene)
     if is_possible("camera_height", truth.camera_height) and _has_a_level_floor(truth):
         match = match_cues(cues, models, MatchSettings(camera_height=truth.camera_height))
         lens = np.log(match.scene.camera.focal_px / truth.intrinsics[0, 0])
         if STATED in (doubts := scale_doubts(match, cues)):
-            yield Miss(doubts, abs(np.log(true_scale(match.scene, truth)) + lens * 2 / 3))
+            yield Miss(doubts, abs(np.log(true_scale(match.scene, truth)) + lens * 2 / 3), truth.scene)
 
 
 def _has_a_level_floor(truth: Truth) -> bool:
@@ -64,7 +65,7 @@ def fit_intervals(found: Sequence[Miss], previous: dict[str, float]) -> tuple[di
         expected = (
             nnls(np.r_[table / typical, stiffness * np.eye(len(even))], np.r_[sizes, stiffness * even])[0] / typical
         )
-        level = min(_COVERAGE * (1 + 1 / len(alike)), 1)
+        level = min(_COVERAGE * (1 + 1 / len({miss.scene for miss in alike})), 1)  # photos of one room err together
         fitted = expected * np.quantile(sizes / (table @ expected).clip(1e-6), level)
         weights |= dict(zip(names, fitted.round(4).tolist(), strict=True))
         figures[f"{kind}_half_width"] = round(float((table @ fitted).mean()), 3)
