@@ -163,6 +163,7 @@ def synthesize(
     unfurnished: Annotated[bool, Option("--unfurnished", help="Leave the rooms empty.")] = False,
     path_traced: Annotated[bool, Option("--path-traced", help="Light them with Mitsuba: slow.")] = False,
     plain: Annotated[bool, Option("--plain", help="Only boxes, without doors or windows.")] = False,
+    homes: Annotated[bool, Option("--homes", help="Four rooms to a home, each from two opposite corners.")] = False,
 ) -> None:
     """Render rooms whose truth is known, as a labelled folder.
 

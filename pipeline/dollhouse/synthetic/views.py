@@ -14,6 +14,7 @@ from dollhouse.synthetic.building import reshaped, with_openings
 
 _CLEARANCE = 0.3  # metres between the camera and any piece
 _OFF_WALLS = 0.15  # and any wall
+_UNDER_THE_CAMERA = 0.8  # metres up to which a piece does not block a view
 _RESHAPED = 0.5
 _CEILING_HEIGHTS = (2.3, 2.45, 3.1)  # the lowest, the likeliest and the highest
 _STRAIGHTENED = 0.35  # share of views with upright verticals and a shifted horizon, as estate agents edit them
@@ -63,6 +64,25 @@ def random_view(
         horizon = size[1] / 2 + np.clip(focal_px * np.tan(pitch), -0.2 * size[1], 0.2 * size[1])
         camera = replace(camera, rotation=rotation_from_angles(heading, 0), principal_point=(size[0] / 2, horizon))
     return Scene.seen_by(camera, layout, tuple(objects)).moved(-np.array(layout.min))
+
+
+def from_opposite_corners(scene: Scene, rng: np.random.Generator, field_deg: tuple[float, float]) -> list[Scene]:
+    """Two views of a scene, from free spots near the ends of one of its diagonals."""
+    layout, (width, height) = scene.layout, (scene.camera.width, scene.camera.height)
+    spots = rng.uniform(0, layout.max[:2], (600, 2))
+    spots = spots[layout.contains(spots) & (layout.wall_distances(spots).min(axis=0) >= _OFF_WALLS)]
+    tall = [item for item in scene.obstacles if item.center[2] + item.reach[2] > _UNDER_THE_CAMERA]
+    crowded = np.array([any(_distance(spot, item) < _CLEARANCE for item in tall) for spot in spots])
+    middle = np.divide(layout.max[:2], 2)
+    along = (spots / middle - 1) @ (1, rng.choice((-1, 1)))
+    views = []
+    for end in (-1, 1):
+        spot, field = spots[(end * along - crowded).argmax()], np.radians(rng.uniform(*field_deg))
+        angles = np.arctan2(*(middle - spot)) + rng.normal(0, 0.08), rng.normal(-0.15, 0.06), rng.normal(0, 0.015)
+        pose = rotation_from_angles(*angles), np.r_[spot, rng.uniform(1.15, 1.65)]
+        camera = Camera.centred(int(width), int(height), width / 2 / np.tan(field / 2), *pose)
+        views.append(Scene.seen_by(camera, layout, scene.objects))
+    return views
 
 
 def _see(layout: Layout, spots: Array, target: Array) -> Array:

@@ -1,0 +1,73 @@
+"""Whether two photos show one room, and how they lie to each other."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import softmax
+
+from dollhouse.merging.adjusting import Ties, adjusted
+from dollhouse.merging.poses import Pose
+from dollhouse.merging.proposing import by_features, by_landmarks
+from dollhouse.merging.ties import feature_ties, room_ties
+from dollhouse.merging.verifying import appearance, geometry
+from dollhouse.merging.views import View
+
+MERGER_FILE = "merger.json"
+
+Weights = Mapping[str, float]
+"""Of a logistic model on a `Proposal`'s features."""
+
+_BY_LANDMARKS = 2
+_CONCLUSIVE = 16  # features that agree: no other pose is then tried
+_SAME_PLACE = 0.6  # metres between the places that two poses give the second camera
+
+
+class Proposal(NamedTuple):
+    """The second view's pose in the first's frame, what ties them under it, and what speaks for it."""
+
+    pose: Pose
+    ties: Ties
+    features: dict[str, float]
+
+
+class Link(NamedTuple):
+    """The best proposal, and the chance that it is right."""
+
+    pose: Pose
+    ties: Ties
+    chance: float
+
+
+def link(first: View, second: View, weights: Weights) -> Link | None:
+    """A rival pose takes from the chance, as in a room that looks alike from both ends."""
+    if not (found := proposals(first, second)):
+        return None
+    logits = [sum(weights.get(name, 0) * value for name, value in each.features.items()) for each in found]
+    best = found[int(np.argmax(logits))]
+    rivals = [logit for logit, each in zip(logits, found, strict=True) if not _are_alike(each.pose, best.pose, second)]
+    return Link(best.pose, best.ties, float(softmax([max(logits), *rivals, 0])[0]))
+
+
+def proposals(first: View, second: View) -> list[Proposal]:
+    matches, looks = first.keypoints.matches(second.keypoints), appearance(first, second)
+
+    def verified(pose: Pose) -> Proposal:
+        for _ in range(2):
+            features = feature_ties(first, second, matches, pose)
+            ties = Ties.joined([features, room_ties(first, second, pose)])
+            here, there = adjusted([first, second], [Pose.unmoved(), pose], {(0, 1): ties})
+            pose = here.inverse.after(there)
+        counts = {"features": np.log1p(len(features.first)), "of_matches": len(features.first) / (len(matches[0]) + 5)}
+        return Proposal(pose, ties, looks | counts | geometry(first, second, pose))
+
+    found = list(map(verified, by_features(first, second, matches)))
+    if found and found[0].features["features"] > np.log(_CONCLUSIVE):
+        return found
+    poses = by_landmarks(first, second, _BY_LANDMARKS)
+    return found + [verified(pose) for pose in poses if not any(_are_alike(pose, it.pose, second) for it in found)]
+
+
+def _are_alike(one: Pose, other: Pose, view: View) -> bool:
+    apart = np.linalg.norm(one(view.eye) - other(view.eye))
+    return bool((one.quarters - other.quarters) % 4 == 0 and apart < _SAME_PLACE)

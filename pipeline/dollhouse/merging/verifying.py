@@ -1,0 +1,95 @@
+"""What speaks for and against a pose: each view's room is drawn into the other, and compared with its photo."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from dollhouse.cues.grid import COLUMNS, ROWS
+from dollhouse.merging.poses import Pose
+from dollhouse.merging.ties import landmarks, paired
+from dollhouse.merging.views import View, color_gap
+from dollhouse.render.cpu import draw
+from dollhouse.scene.arrays import Array, sampled
+from dollhouse.scene.categories import ARE_KIN, Surface
+from dollhouse.scene.layout import Layout
+
+_SAME_SURFACE, _IN_FRONT = 0.15, 0.25  # logarithms of depth ratios
+_EVERY = np.s_[::2, ::2]
+_FEW_CELLS = 20  # a mean over fewer is drawn towards saying nothing
+_OPEN_AIR = Layout.between((-100, -100), (100, 100, 100))
+_NEUTRAL_GAP = 0.4
+
+
+def appearance(first: View, second: View) -> dict[str, float]:
+    """What needs no pose."""
+    walls, floors = np.nan_to_num(color_gap(first.shell_colors, second.shell_colors) - _NEUTRAL_GAP)
+    return {
+        "pair": 1.0,
+        "embedding": float(first.embedding @ second.embedding),
+        "room_type": float(first.cues.room_type_odds @ second.cues.room_type_odds),
+        "wall_color": walls,
+        "floor_color": floors,
+    }
+
+
+def geometry(first: View, second: View, pose: Pose) -> dict[str, float]:
+    """For the second view's pose in the first's frame."""
+    ours, theirs = landmarks(first), landmarks(second)
+    i, j, agreements = paired(ours, theirs, pose)
+    one, other = _seen_from(second, first, pose.inverse), _seen_from(first, second, pose)
+    return {name: (one[name] + other[name]) / 2 for name in one} | {
+        "shared": float(np.sqrt(agreements @ np.sqrt(ours.worths[i] * theirs.worths[j]))),
+        "rescaled": abs(float(np.log(pose.scale))),
+    }
+
+
+def _seen_from(view: View, other: View, pose: Pose) -> dict[str, float]:
+    """`pose` is the other's in this view's frame."""
+    return _surfaces(view, other, pose) | _pieces(view, other, pose) | {"outside": _outside(view, pose(other.eye))}
+
+
+def _surfaces(view: View, other: View, pose: Pose) -> dict[str, float]:
+    """The points that the other photo shows should be hidden in this one, or look the same."""
+    u, v, depth, _ = view.buffers.sight(pose(other.points[_EVERY]))
+    in_frame = (depth > 0.1) & (np.abs(u - 0.5) < 0.5) & (np.abs(v - 0.5) < 0.5)
+    behind = np.log(depth.clip(0.1) / sampled(view.depth, u, v))
+    on, count = in_frame & (np.abs(behind) < _SAME_SURFACE), np.count_nonzero
+    classes = (sampled(view.cues.classes, u[on], v[on]) * other.cues.classes[:, *_EVERY][:, on]).sum(axis=0)
+    found = {
+        "overlap": float(np.sqrt(on.mean())),
+        "in_the_way": float(np.sqrt(count(in_frame & (behind < -_IN_FRONT)) / (count(in_frame) + _FEW_CELLS))),
+        "classes": float((classes - 0.5).sum() / (count(on) + _FEW_CELLS)),
+        "colors": 0.0,
+        "pattern": 0.0,
+    }
+    if view.colors is not None and other.colors is not None and on.any():
+        ours, theirs = sampled(np.moveaxis(view.colors, 2, 0), u[on], v[on]).T, other.colors[_EVERY][on]
+        found["colors"] = float((color_gap(ours, theirs) - _NEUTRAL_GAP).sum() / (count(on) + _FEW_CELLS))
+        ours, theirs = ours - ours.mean(axis=0), theirs - theirs.mean(axis=0)
+        spread = np.sqrt(np.square(ours).sum() * np.square(theirs).sum()) + 100 * _FEW_CELLS
+        found["pattern"] = float((ours * theirs).sum() / spread)
+    return found
+
+
+def _pieces(view: View, other: View, pose: Pose) -> dict[str, float]:
+    """The other's pieces, drawn whole from this camera, should lie on furniture of their class and colour."""
+    camera = pose.inverse.camera(view.camera)
+    drawn = draw(replace(other.scene, layout=_OPEN_AIR).from_camera(camera), COLUMNS, ROWS)
+    surfaces, pieces = drawn.surfaces, drawn.pieces
+    shown = (surfaces >= Surface.BED) & (np.log(drawn.depth * pose.scale / view.depth) < _IN_FRONT)
+    trust = np.array([item.score or 0.5 for item in other.scene.objects])[pieces[shown]]
+    same_class = (ARE_KIN[surfaces[shown]] * view.cues.classes[:, shown].T).sum(axis=1)
+    gaps = 0 * trust if view.colors is None else color_gap(view.colors[shown], other.piece_colors[pieces[shown]])
+    return {
+        "borne_out": float(np.sqrt(trust @ same_class / shown.size)),
+        "ruled_out": float(trust @ view.cues.shell[shown] / (trust.sum() + _FEW_CELLS)),
+        "piece_colors": float(same_class @ np.nan_to_num(gaps - _NEUTRAL_GAP) / (same_class.sum() + _FEW_CELLS))
+        * (view.colors is not None),
+    }
+
+
+def _outside(view: View, eye: Array) -> float:
+    """The metres, up to one, by which a camera stands behind a wall that this photo shows."""
+    layout = view.scene.layout
+    walls = [wall for wall in layout.walls if wall.name in view.scene.seen and layout.is_outermost(wall)]
+    return float(np.clip(max((-wall.local(eye)[1] for wall in walls), default=0), 0, 1))

@@ -1,0 +1,115 @@
+"""One matched photo, with all that merging asks of it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import cv2
+import numpy as np
+
+from dollhouse.cues.cues import Cues
+from dollhouse.cues.grid import COLUMNS, ROWS
+from dollhouse.merging.keypoints import Keypoints
+from dollhouse.render.cpu import draw
+from dollhouse.render.interface import Buffers
+from dollhouse.scene.arrays import Array, point, sampled, size_of
+from dollhouse.scene.camera import Camera
+from dollhouse.scene.categories import Surface
+from dollhouse.scene.furnished import Scene
+
+_DRAWN_WITHIN = 0.15  # logarithm of the ratio within which the fitted room's depth is better than the cue's
+_LEAST_SHOWN = 0.02  # share of the picture from which a class has a colour
+_OLD_INTERVAL = (0.78, 1.28)  # for a room of format version 1
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """Maps are on the cue grid, and points in the frame of the photo's own room."""
+
+    scene: Scene
+    cues: Cues
+    keypoints: Keypoints
+    colors: Array | None
+    """(ROWS, COLUMNS, 3) CIELAB; None if the photo is gone."""
+
+    @classmethod
+    def of(cls, scene: Scene, cues: Cues, pixels: Array | None) -> Self:
+        if pixels is None:
+            return cls(scene, cues, Keypoints.of(None), None)
+        corners = np.array([cues.content_origin, cues.content_origin + cues.content_size])
+        (left, top), (right, bottom) = (corners * size_of(pixels) / cues.photo_size).round().astype(int)
+        content = pixels[top:bottom, left:right]
+        cells = cv2.resize(content, (COLUMNS, ROWS), interpolation=cv2.INTER_AREA) / np.float32(255)
+        return cls(scene, cues, Keypoints.of(content), cv2.cvtColor(cells, cv2.COLOR_RGB2Lab))
+
+    @property
+    def eye(self) -> Array:
+        return self.scene.camera.position
+
+    @property
+    def scale_doubt(self) -> float:
+        """The half-width of its scale's interval, in logarithms."""
+        return float(np.log((self.scene.scale_interval or _OLD_INTERVAL)[1]))
+
+    @cached_property
+    def camera(self) -> Camera:
+        """The one whose picture is what the cues span."""
+        whole, (width, height) = self.scene.camera, self.cues.content_size
+        centre = point(whole.principal_point - self.cues.content_origin)
+        return replace(whole, width=width, height=height, principal_point=centre)
+
+    @cached_property
+    def buffers(self) -> Buffers:
+        return draw(self.scene.from_camera(self.camera), COLUMNS, ROWS)
+
+    @cached_property
+    def depth_scale(self) -> float:
+        """Metres per unit of the depth cue."""
+        return float(np.median(self.buffers.depth / self.cues.depth))
+
+    @cached_property
+    def depth(self) -> Array:
+        """The fitted room's, but for what that does not model."""
+        drawn, predicted = self.buffers.depth, self.depth_scale * self.cues.depth
+        return np.where(np.abs(np.log(drawn / predicted)) < _DRAWN_WITHIN, drawn, predicted)
+
+    @cached_property
+    def points(self) -> Array:
+        """(ROWS, COLUMNS, 3)."""
+        return np.moveaxis(self.camera.rays(COLUMNS, ROWS) * self.depth, 0, 2) + self.eye
+
+    @cached_property
+    def keypoint_points(self) -> Array:
+        """(N, 3)."""
+        places = self.keypoints.places
+        rays = np.linalg.solve(self.camera.projection(1, 1), np.insert(places, 2, 1, axis=1).T)
+        return (rays * sampled(self.depth, *places.T)).T + self.eye
+
+    @cached_property
+    def piece_colors(self) -> Array:
+        """(pieces, 3) mean colours; NaN for one that does not show."""
+        pieces, count = self.buffers.pieces, len(self.scene.objects)
+        if self.colors is None:
+            return np.full((count, 3), np.nan)
+        weights = (pieces == np.arange(count)[:, None, None]) * (1 - self.cues.shell + 0.05)
+        totals = weights.sum(axis=(1, 2))
+        return np.tensordot(weights, self.colors, 2) / np.where(totals > 0, totals, np.nan)[:, None]
+
+    @cached_property
+    def shell_colors(self) -> Array:
+        """(2, 3) median colours of the walls and of the floor; NaN for what hardly shows."""
+        colors = np.full((2, 3), np.nan)
+        for color, surface in zip(colors, (Surface.WALL, Surface.FLOOR), strict=True):
+            if self.colors is not None and (shown := self.cues.classes[surface] > 0.7).mean() > _LEAST_SHOWN:
+                color[:] = np.median(self.colors[shown], axis=0)
+        return colors
+
+    @cached_property
+    def embedding(self) -> Array:
+        return self.cues.embedding / np.linalg.norm(self.cues.embedding)
+
+
+def color_gap(one: Array, other: Array) -> Array:
+    """Between (..., 3) CIELAB colours, from 0 to 1. Lightness counts for less, since exposures differ."""
+    squared = (np.square(one - other) * (0.15, 1, 1)).sum(axis=-1)
+    return squared / (squared + 8**2)
