@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from dollhouse.commands.match import match
     from dollhouse.commands.matcher import Matcher
     from dollhouse.commands.measure import measure
+    from dollhouse.commands.merge import merge
     from dollhouse.commands.order_catalog import order_catalog
     from dollhouse.commands.popup import popup
     from dollhouse.commands.report import report
@@ -42,7 +43,7 @@ if TYPE_CHECKING:
     from dollhouse.commands.status import status
     from dollhouse.commands.suggest import suggest
     from dollhouse.commands.synthesize import synthesize
-    from dollhouse.commands.train import train_gate, train_layout, train_outdoor, train_ranker
+    from dollhouse.commands.train import train_gate, train_layout, train_merger, train_outdoor, train_ranker
     from dollhouse.commands.train_cues import train_cues
     from dollhouse.errors import (
         BadPairError,
@@ -78,6 +79,7 @@ __all__ = [
     "label_catalog",
     "match",
     "measure",
+    "merge",
     "order_catalog",
     "popup",
     "report",
@@ -91,6 +93,7 @@ __all__ = [
     "train_cues",
     "train_gate",
     "train_layout",
+    "train_merger",
     "train_outdoor",
     "train_ranker",
 ]

@@ -18,6 +18,7 @@ from dollhouse.scene.footprint import reach
 from dollhouse.scene.furnished import Scene
 from dollhouse.scene.layout import OPENING_KINDS, SIDES, outline_area
 from dollhouse.store.results import SCHEMA, Row, outlines_in, scene_fields
+from dollhouse.store.run import Run
 
 COLUMNS = ["width", "height", "camera", "room", "objects", "scale_interval", "stated"]
 
@@ -47,16 +48,18 @@ class Extents:
 
     @classmethod
     def of_scene(cls, scene: Scene) -> Self:
-        """With one row for each observation."""
-        return cls.of_rows([scene_fields(replace(scene, observations=(view,))) for view in scene.observations])
+        """One row, which knows what any of the observations does."""
+        views = cls.of_rows([scene_fields(replace(scene, observations=(view,))) for view in scene.observations])
+        known = [views.known[:, 0].min(axis=0).tolist(), views.known[:, 1].max(axis=0).tolist()]
+        return cls(cls.of_rows([scene_fields(scene)]).rows.append_column("known", pa.array([known])))
 
     @classmethod
     def of_rows(cls, rows: list[Row]) -> Self:
         return cls(pa.RecordBatch.from_pylist(rows, pa.schema(map(SCHEMA.field, COLUMNS))))
 
     @classmethod
-    def of_table(cls, rows: pa.Table) -> Self:
-        return cls(pa.record_batch({name: rows[name].combine_chunks() for name in COLUMNS}))
+    def of_table(cls, rows: pa.Table, names: list[str]) -> Self:
+        return cls(pa.record_batch({name: rows[name].combine_chunks() for name in names}))
 
     @cached_property
     def scale_interval(self) -> Array:
@@ -126,6 +129,8 @@ class Extents:
     @cached_property
     def known(self) -> Array:
         """(N, 2, 3) low and high corners of the bounds within which each room is known to fill its outline."""
+        if "known" in self.rows.column_names:
+            return _numbers(self.rows["known"], 2, 3)
         bounds = np.stack([_numbers(self.rows["room"].field(name), 3) for name in ("min", "max")], axis=1)
         rays, eye = self.rays(_RIM), self.eye[:, None]
         points = np.concatenate([eye, eye + rays * self._ray_lengths(rays, bounds[:, 1, 2])[..., None]], axis=1)
@@ -172,7 +177,11 @@ class Extents:
         return ((center[:, 2] - size[:, 2] / 2 < _STANDING) & ~self.is_flat) * size[:, 0] * size[:, 1]
 
 
+def columns_of(run: Run) -> list[str]:
+    """Those that `Extents` needs. A merged room's row says how far its photos reach together."""
+    return COLUMNS + ["known"] * ("known" in run.FIELDS.names)
+
+
 def known_bounds(scene: Scene) -> Array:
-    """(2, 3): `Extents.known` by all of a scene's observations together."""
-    known = Extents.of_scene(scene).known
-    return np.array([known[:, 0].min(axis=0), known[:, 1].max(axis=0)])
+    """(2, 3): see `Extents.known`."""
+    return Extents.of_scene(scene).known[0]

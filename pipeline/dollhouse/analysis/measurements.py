@@ -64,7 +64,6 @@ class Measurements(NamedTuple):
 
     @classmethod
     def of_scene(cls, scene: Scene) -> Self:
-        """By its first observation."""
         return cls.of(Extents.of_scene(scene))
 
 

@@ -83,6 +83,28 @@ def status(run: options.Run, as_json: options.Json = False) -> None:
 
 
 @app.command()
+def merge(
+    run: options.Run,
+    by: Annotated[str, Option(metavar="COLUMN", help="A manifest's column, such as a listing id.", show_default=False)],
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Find the photos that show the same room, and fit one room to them.
+
+    Example: dollhouse merge run --by listing
+    """
+    arguments = locals().copy()
+    with progress_bar("photos") as progress:
+        done = dollhouse.merge(**arguments, progress=progress)
+    echo(
+        f"{done.photos:,} photos show {done.rooms:,} rooms, {done.merged:,} of them in several; {done.redone:,} redone"
+    )
+    if done.without_photo:
+        echo(f"{done.without_photo:,} photos have moved, changed or expired, so only their rooms could be compared.")
+    echo(f"The rooms are in {run}/rooms. Next: give --merged to measure, export, search or report.")
+
+
+@app.command()
 def export(
     run: options.Run,
     out: options.Out,

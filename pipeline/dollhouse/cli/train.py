@@ -94,6 +94,17 @@ def ranker(
 
 
 @app.command()
+def merger(
+    truth: Annotated[list[Path], Option(metavar="DIR", help="Labelled photos; may be repeated.")], out: Models
+) -> None:
+    """Train the chance that two photos show one room.
+
+    Example: dollhouse train merger --truth labelled/ --truth rendered-homes/ --out models
+    """
+    show_figures(dollhouse.train_merger(truth, out))
+
+
+@app.command()
 def gate(
     truth: options.Truth,
     outdoors: Annotated[list[Path], Option(metavar="DIR", help="Outdoor photos; may be repeated.")],

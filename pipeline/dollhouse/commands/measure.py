@@ -1,7 +1,7 @@
 """A run's rooms as a flat table of sizes."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dollhouse.analysis.extents import COLUMNS, Extents
+from dollhouse.analysis.extents import Extents, columns_of
 from dollhouse.analysis.fitting import Question, fit_piece
 from dollhouse.analysis.measurements import Measurements
 from dollhouse.commands.arguments import Progress, listed, no_progress, output_file
@@ -20,6 +20,7 @@ from dollhouse.io.tables.writing import WRITTEN_SUFFIXES, table_writer
 from dollhouse.scene.arrays import Vector
 from dollhouse.scene.layout import OPENING_KINDS
 from dollhouse.store.results import carried_names
+from dollhouse.store.rooms import Rooms, open_run
 from dollhouse.store.run import Run
 
 _UNITS = {"width": "m", "length": "m", "height": "m", "area": "m2", "free_area": "m2"}
@@ -32,6 +33,7 @@ def measure(
     run: str | Path,
     out: str | Path,
     *,
+    merged: bool = False,
     fit: Vector | None = None,
     at_wall: bool | None = None,
     ignore: str | Iterable[str] = (),
@@ -44,14 +46,14 @@ def measure(
 
     With the width, depth and height of a piece to `fit`, each row also says whether it does, as `dollhouse.fit` would.
     """
-    opened, ignored = Run.open(run), listed(ignore)
+    opened, ignored = open_run(run, merged), listed(ignore)
     if fit is None and (ignored or clearance or at_wall is not None):
         raise UsageError("--ignore, --clearance and --at-wall describe a piece to fit. Give its size with --fit W D H.")
     question = None if fit is None else question_for(opened, fit, at_wall, ignored, clearance)
     folder, name = output_file(out, WRITTEN_SUFFIXES)
     if f"{folder}/".startswith(f"{opened.folder}/") and folder != opened.folder:
         raise UsageError(f"{out} is among the run's own files. Give a place outside {run}.")
-    shards, measured = opened.shards(), partial(_measured, opened.folder.location, question)
+    shards, measured = opened.shards(), partial(_measured, opened.opener, question)
     tasks = list(itertools.batched(shards, 1 if question else _SHARDS_PER_TASK, strict=False))
     photos = sum(sum(record.counts.values()) for record in opened.done().values()) if question else 0
     is_small, done, rooms = len(shards) <= _FEW_SHARDS and photos <= _FEW_FITS, 0, 0
@@ -63,16 +65,19 @@ def measure(
     return rooms
 
 
-def _measured(location: str, question: Question | None, shards: tuple[int, ...]) -> pa.Table:
-    run = Run.open(location)
+def _measured(open_it: Callable[[], Run], question: Question | None, shards: tuple[int, ...]) -> pa.Table:
+    run = open_it()
     carried = list(run.header.carried_names.values())
-    wanted = [*_COPIED, "status", "conflicts", *COLUMNS, *carried]
+    of_a_room = ["cameras"] if isinstance(run, Rooms) else []
+    wanted = [*_COPIED, "status", "conflicts", *of_a_room, *columns_of(run), *carried]
     rows = pa.concat_tables(run.results(shard, wanted) for shard in shards).filter(pc.field("status") == "ok")
-    extents = Extents.of_table(rows)
+    extents = Extents.of_table(rows, columns_of(run))
     ours = {name: rows[name] for name in _COPIED[2:]} | _figures(extents, not run.header.identity["layout_only"])
     ours["conflicts"] = pc.binary_join(rows["conflicts"], " ")
+    if of_a_room:
+        ours["photos"] = pc.list_value_length(rows["cameras"])
     if question:
-        fits = [fit_piece(run.scene(row), question) for row in rows.select(COLUMNS).to_pylist()]
+        fits = [fit_piece(run.scene(row), question) for row in rows.to_pylist()]
         ours["fit"] = pa.array([found.answer for found in fits], pa.string())
         ours["fit_reason"] = pa.array([found.reason for found in fits], pa.string())
     names = carried_names(carried, ours=[*_COPIED, *ours])

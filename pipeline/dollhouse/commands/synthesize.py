@@ -87,7 +87,9 @@ class _Staged(NamedTuple):
     labels: dict[str, int]
 
 
-def _single_views(catalog: Catalog, rng: Generator, field_deg: tuple[float, float], as_built: bool) -> Iterator[_Staged]:
+def _single_views(
+    catalog: Catalog, rng: Generator, field_deg: tuple[float, float], as_built: bool
+) -> Iterator[_Staged]:
     for room in itertools.cycle(rng.permutation(len(catalog.rooms)).tolist()):
         yield _Staged(random_view(catalog, room, rng, _SIZE, field_deg, as_built), room, int(rng.integers(2**63)), {})
 
@@ -96,7 +98,9 @@ def _homes(catalog: Catalog, rng: Generator, field_deg: tuple[float, float], as_
     """A home's last room has the furniture of its first."""
     rooms = itertools.batched(_single_views(catalog, rng, field_deg, as_built), _ROOMS_OF_A_HOME - 1, strict=True)
     for home, own in enumerate(rooms):
-        twin = _Staged(random_view(catalog, own[0].room, rng, _SIZE, field_deg, as_built), own[0].room, own[0].finish + 1, {})
+        twin = _Staged(
+            random_view(catalog, own[0].room, rng, _SIZE, field_deg, as_built), own[0].room, own[0].finish + 1, {}
+        )
         for number, staged in enumerate((*own, twin), home * _ROOMS_OF_A_HOME):
             for view in from_opposite_corners(staged.scene, rng, field_deg):
                 yield staged._replace(scene=view, labels={"home": home, "scene": number})

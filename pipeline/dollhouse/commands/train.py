@@ -22,14 +22,18 @@ from dollhouse.evaluation.truth import Truth, read_truth
 from dollhouse.io.files import write_file
 from dollhouse.matching.buffer_features import BUFFER_FEATURES
 from dollhouse.matching.ranker import LAYOUT_FILE, RANKER_FILE
-from dollhouse.matching.settings import PRESETS
+from dollhouse.matching.settings import PRESETS, MatchSettings
+from dollhouse.merging.linking import MERGER_FILE
+from dollhouse.merging.views import View
 from dollhouse.outdoor.classifier import OUTDOOR_FILE
+from dollhouse.photos.decoding import open_photo
 from dollhouse.photos.sources import Sources
-from dollhouse.pipeline import Models
+from dollhouse.pipeline import Models, match_photo
 from dollhouse.scene.arrays import Array
 from dollhouse.training import (
     gate_training,
     layout_training,
+    merger_training,
     outdoor_training,
     ranker_training,
     scale_training,
@@ -94,6 +98,24 @@ def train_ranker(truth: str | Path, out: str | Path, *, boxes: Folders = (), lin
     ranker = ranker.model_copy(update={"scale": scale})
     write_file(Path(out) / RANKER_FILE, ranker.model_dump_json(indent=1).encode() + b"\n")
     return figures | fit | widths
+
+
+def train_merger(truth: Folders, out: str | Path) -> Figures:
+    """Train the chance that two photos are of one room, on labelled folders in which several photos share a scene."""
+    models, found = Models.load(), list[merger_training.Example]()
+    for folder in listed(truth):
+        truths, views = read_truth(Path(folder)), []
+        for photo in (open_photo(item.photo) for item in truths):
+            cues = models.extractor.extract(photo, PRESETS["default"].patches)
+            views.append(View.of(match_photo(cues, models, MatchSettings(reject=False)).scene, cues, photo.pixels))
+        found += merger_training.examples(views, truths)
+    if len({example.right for example in found}) < 2:
+        raise UsageError(
+            "Too few photos share a `scene` in index.json. Add some: `dollhouse synthesize --homes` renders them."
+        )
+    weights, figures = merger_training.fit_merger(found)
+    write_file(Path(out) / MERGER_FILE, json.dumps(weights, indent=1).encode() + b"\n")
+    return figures
 
 
 def train_gate(

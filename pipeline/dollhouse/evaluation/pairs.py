@@ -29,7 +29,9 @@ class Motion(NamedTuple):
 
     def is_near(self, other: Self, degrees: float = 10, metres: float = 0.5) -> bool:
         cosine = (np.trace(self.rotation.T @ other.rotation) - 1) / 2
-        return bool(cosine > np.cos(np.radians(degrees)) and np.linalg.norm(self.translation - other.translation) < metres)
+        return bool(
+            cosine > np.cos(np.radians(degrees)) and np.linalg.norm(self.translation - other.translation) < metres
+        )
 
 
 def true_motion(first: Truth, second: Truth) -> Motion | None:

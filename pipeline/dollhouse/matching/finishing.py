@@ -64,7 +64,7 @@ def publish(buffers: Buffers, cues: Cues, scores: Sequence[float | None], openin
     pose = scene.camera.rotation, scene.camera.position - corner
     camera = Camera(*cues.photo_size, scene.camera.focal_px, principal_point, *pose)
     layout = replace(scene.layout, openings=openings).moved(-corner)
-    return Scene(layout, objects, (Observation(camera, _seen(buffers, cues), cues.packed()),))
+    return Scene(layout, objects, (Observation(camera, seen_faces(buffers, cues), cues.packed()),))
 
 
 def _visible(buffers: Buffers, item: Placement, shown: int) -> float:
@@ -78,7 +78,8 @@ def _visible(buffers: Buffers, item: Placement, shown: int) -> float:
     return round(max(float(in_frame * shown / max(alone, shown)), _LEAST_VISIBLE), 3)
 
 
-def _seen(buffers: Buffers, cues: Cues) -> tuple[str, ...]:
+def seen_faces(buffers: Buffers, cues: Cues) -> tuple[str, ...]:
+    """The names of those that the cues bear out, for a drawing on a grid twice as fine as theirs."""
     faces, surfaces, names = buffers.faces[::2, ::2], buffers.surfaces[::2, ::2], buffers.scene.layout.face_names
     recognised = np.take_along_axis(cues.classes, surfaces[None], 0)[0] > _RECOGNISED
     facing = np.einsum("ijk,kij->ij", buffers.normals[::2, ::2], cues.normals) > _FACING

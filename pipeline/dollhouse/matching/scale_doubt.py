@@ -12,7 +12,6 @@ ESTIMATED, STATED = "estimated", "stated"
 """Every room has one of these two doubts."""
 
 _SOME_FLOOR = 0.04  # share of the picture at which half of the doubt for lack of floor is due
-_ENDS = {"camera_height": {"floor"}, "ceiling_height": {"floor", "ceiling"}, "room_width": {"x_min", "x_max"}}
 
 
 def scale_doubts(match: Match, cues: Cues) -> dict[str, float]:
@@ -20,7 +19,7 @@ def scale_doubts(match: Match, cues: Cues) -> dict[str, float]:
     camera, scene = match.scene.camera, match.scene
     lens = abs(float(np.log(camera.focal_px / cues.span)) - cues.log_focal)
     little_floor = float(_SOME_FLOOR / (_SOME_FLOOR + cues.classes[Surface.FLOOR].mean()))
-    if any(_ENDS[name] <= set(scene.seen) for name in scene.stated.given) and not match.conflicts:
+    if scene.scale_is_stated and not match.conflicts:
         return {STATED: 1.0, "stated_lens": lens, "stated_little_floor": little_floor}
     predicted = cues.depth * camera.focal_px / cues.span
     return {

@@ -1,6 +1,6 @@
 """Whether two photos show one room, and how they lie to each other."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,14 +11,16 @@ from dollhouse.merging.poses import Pose
 from dollhouse.merging.proposing import by_features, by_landmarks
 from dollhouse.merging.ties import feature_ties, room_ties
 from dollhouse.merging.verifying import appearance, geometry
-from dollhouse.merging.views import View
+from dollhouse.merging.views import View, color_gap
+from dollhouse.scene.arrays import Array
 
 MERGER_FILE = "merger.json"
 
 Weights = Mapping[str, float]
 """Of a logistic model on a `Proposal`'s features."""
 
-_BY_LANDMARKS = 2
+_BY_LANDMARKS = 4
+_PER_COLOR_GAP, _LEAST_LIKENESS = 0.3, 0.2  # against the cosine between two embeddings
 _CONCLUSIVE = 16  # features that agree: no other pose is then tried
 _SAME_PLACE = 0.6  # metres between the places that two poses give the second camera
 
@@ -37,6 +39,13 @@ class Link(NamedTuple):
     pose: Pose
     ties: Ties
     chance: float
+
+
+def looks_alike(views: Sequence[View]) -> Array:
+    """(N, N) for each pair: the higher, the likelier it is of one room. Below 0 it is not worth aligning."""
+    embeddings, colors = np.array([view.embedding for view in views]), np.array([view.shell_colors for view in views])
+    gaps = np.nan_to_num(color_gap(colors[:, None], colors), nan=0.4).mean(axis=2)
+    return embeddings @ embeddings.T - _PER_COLOR_GAP * gaps - _LEAST_LIKENESS
 
 
 def link(first: View, second: View, weights: Weights) -> Link | None:

@@ -52,7 +52,7 @@ def by_landmarks(first: View, second: View, count: int) -> list[Pose]:
     merits -= _behind_walls(first, np.concatenate([centers, eyes[:, None]], axis=1))
     back = np.einsum("hnj,hji->hni", np.r_[ours.centers, [first.eye]] - shifts[:, None], _TURNS[quarters])
     merits -= _behind_walls(second, back)
-    poses = []
+    poses: list[Pose] = []
     while len(poses) < count and merits.max() > -np.inf:
         chosen = merits.argmax()
         poses.append(Pose(quarters[chosen] * QUARTER, 1.0, shifts[chosen]))

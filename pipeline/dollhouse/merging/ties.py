@@ -13,10 +13,10 @@ from dollhouse.scene.categories import ARE_KIN, SURFACE_OF, Surface
 from dollhouse.scene.detection import CLASS_OF
 
 # Standard deviations. Those of a point that a camera sees are shares of its distance.
-_ACROSS_A_RAY, _ALONG_A_RAY = 0.022, 0.09
+_ACROSS_A_RAY, _ALONG_A_RAY = 0.014, 0.13
 _PIECE, _PER_HIDDEN_METRE, _WALL, _CEILING = 0.12, 0.25, 0.05, 0.07  # metres, but for a wall
 _FREE = 30.0  # metres along a wall
-_INDEPENDENT = 12  # more features than this share their errors of depth
+_INDEPENDENT = 40  # more features than this share their errors of depth
 _CONSISTENT = 9.0  # squared standard deviations
 _SAME_WALL = 0.6  # metres
 _KIN = 0.4  # the likeness of pieces of kindred classes
@@ -39,9 +39,9 @@ class Landmarks(NamedTuple):
     colors: Array
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=32)
 def landmarks(view: View) -> Landmarks:
-    rows, layout = [], view.scene.layout
+    rows, layout = list[tuple[object, ...]](), view.scene.layout
     for number, item in enumerate(view.scene.objects):
         if item.visible:
             kind, longest = CLASS_OF.get(item.category, item.category), max(item.size[:2])
@@ -97,13 +97,13 @@ def room_ties(first: View, second: View, pose: Pose) -> Ties:
     return Ties.joined(parts)
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=32)
 def _seen_faces(view: View) -> list[tuple[Array, Array, float]]:
     """For each wall and ceiling that shows: the middle of what does, its normal, and its distance from the camera."""
-    layout, instances, points, faces = view.scene.layout, view.buffers.instances, view.buffers.points(), []
-    for face, name in enumerate(layout.face_names[: layout.ceiling_face + 1]):
-        if name in view.scene.seen and name != "floor" and (shown := instances == face).any():
-            middle, normal = points[shown].mean(axis=0), layout.face_normals[face]
+    layout, faces = view.scene.layout, []
+    for face, middle in view.face_middles.items():
+        if face != layout.floor_face and layout.face_names[face] in view.scene.seen:
+            normal = layout.face_normals[face]
             faces.append((middle, normal, abs(float((middle - view.eye) @ normal))))
     return faces
 

@@ -1,5 +1,6 @@
 """One matched photo, with all that merging asks of it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -16,6 +17,8 @@ from dollhouse.scene.arrays import Array, point, sampled, size_of
 from dollhouse.scene.camera import Camera
 from dollhouse.scene.categories import Surface
 from dollhouse.scene.furnished import Scene
+from dollhouse.scene.layout import FARTHEST
+from dollhouse.viewpoint.seen_through import walled_up
 
 _DRAWN_WITHIN = 0.15  # logarithm of the ratio within which the fitted room's depth is better than the cue's
 _LEAST_SHOWN = 0.02  # share of the picture from which a class has a colour
@@ -31,16 +34,18 @@ class View:
     keypoints: Keypoints
     colors: Array | None
     """(ROWS, COLUMNS, 3) CIELAB; None if the photo is gone."""
+    lens_is_known: bool = False
 
     @classmethod
-    def of(cls, scene: Scene, cues: Cues, pixels: Array | None) -> Self:
+    def of(cls, scene: Scene, cues: Cues, pixels: Array | None, lens_is_known: bool = False) -> Self:
+        cues = walled_up(cues)
         if pixels is None:
-            return cls(scene, cues, Keypoints.of(None), None)
+            return cls(scene, cues, Keypoints.of(None), None, lens_is_known)
         corners = np.array([cues.content_origin, cues.content_origin + cues.content_size])
         (left, top), (right, bottom) = (corners * size_of(pixels) / cues.photo_size).round().astype(int)
         content = pixels[top:bottom, left:right]
         cells = cv2.resize(content, (COLUMNS, ROWS), interpolation=cv2.INTER_AREA) / np.float32(255)
-        return cls(scene, cues, Keypoints.of(content), cv2.cvtColor(cells, cv2.COLOR_RGB2Lab))
+        return cls(scene, cues, Keypoints.of(content), cv2.cvtColor(cells, cv2.COLOR_RGB2Lab), lens_is_known)
 
     @property
     def eye(self) -> Array:
@@ -60,7 +65,30 @@ class View:
 
     @cached_property
     def buffers(self) -> Buffers:
-        return draw(self.scene.from_camera(self.camera), COLUMNS, ROWS)
+        """Without the openings."""
+        scene = replace(self.scene, layout=replace(self.scene.layout, openings=()))
+        return draw(scene.from_camera(self.camera), COLUMNS, ROWS)
+
+    @cached_property
+    def face_middles(self) -> dict[int, Array]:
+        """By the number of each of the layout's faces that shows: the middle of what does."""
+        instances, points = self.buffers.instances, self.buffers.points()
+        faces = np.unique(instances[~self.buffers.furnished]).tolist()
+        return {face: points[instances == face].mean(axis=0) for face in faces}
+
+    @cached_property
+    def sight_line(self) -> Array:
+        """(N, 3): the camera, and where level rays across its picture meet the walls."""
+        left, right = np.linalg.solve(self.camera.projection(1, 1), [[0, 1], [0.5, 0.5], [1, 1]]).T[:, :2]
+        bearings = np.linspace(np.arctan2(*left), np.arctan2(*right), COLUMNS)
+        rays, reach = np.c_[np.sin(bearings), np.cos(bearings), 0 * bearings], np.full(COLUMNS, FARTHEST)
+        for wall in self.scene.layout.walls:
+            distances = -wall.local(self.eye)[1] / (rays @ wall.normal - 1e-12)
+            along = wall.local(self.eye + distances[:, None] * rays)[0]
+            reach = np.where(
+                (distances > 0) & (along >= 0) & (along <= wall.length), np.minimum(distances, reach), reach
+            )
+        return np.r_[[self.eye], self.eye + reach[:, None] * rays]
 
     @cached_property
     def depth_scale(self) -> float:
@@ -113,3 +141,9 @@ def color_gap(one: Array, other: Array) -> Array:
     """Between (..., 3) CIELAB colours, from 0 to 1. Lightness counts for less, since exposures differ."""
     squared = (np.square(one - other) * (0.15, 1, 1)).sum(axis=-1)
     return squared / (squared + 8**2)
+
+
+def together(scores: Sequence[float]) -> float:
+    """The score of what several photos show. They err together, so each but the surest counts by half."""
+    first, *others = sorted(scores, reverse=True)
+    return round(1 - (1 - first) * float(np.sqrt(np.prod([1 - score for score in others]))), 3)

@@ -1,6 +1,7 @@
 """The Numba renderer. It needs no system library."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -77,15 +78,26 @@ def draw_mesh(mesh: Mesh, camera: Camera, columns: int, rows: int) -> Array:
     return layer[VALUE, :, :columns].astype(np.int32)
 
 
-def _draw_shell(layout: Layout, view: Record, layer: Array) -> None:
-    """Fill a layer like `_draw_box`, with any layout."""
+@lru_cache(maxsize=8)
+def _shell(layout: Layout) -> tuple[Mesh, Vector, Array]:
     corners, faces = shell_triangles(layout)
     middle = np.add(layout.min, layout.max) / 2
     vertices = (corners.reshape(-1, 3) - middle).astype(np.float32)
     triangles = np.arange(len(vertices), dtype=np.int32).reshape(-1, 3)
     mesh = Mesh(vertices, triangles, np.zeros(triangles.shape, np.uint8), layout.face_surfaces[faces])
+    return mesh, vector(middle), faces
+
+
+def shell_mesh(layout: Layout) -> tuple[Mesh, Vector]:
+    """A layout as one mesh, and where its middle is."""
+    return _shell(layout)[:2]
+
+
+def _draw_shell(layout: Layout, view: Record, layer: Array) -> None:
+    """Fill a layer like `_draw_box`, with any layout."""
+    mesh, middle, faces = _shell(layout)
     layer[NEARNESS] = _HORIZON
-    _draw_meshes([mesh], _unturned(vector(middle)), view, layer)
+    _draw_meshes([mesh], _unturned(middle), view, layer)
     layer[VALUE] = faces[layer[VALUE].astype(int)] - layout.face_count
 
 

@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dollhouse.analysis.extents import COLUMNS, Extents
+from dollhouse.analysis.extents import Extents, columns_of
 from dollhouse.analysis.measurements import Measurements
 from dollhouse.io.files import short_hash
 from dollhouse.io.listing import files_below
@@ -51,8 +51,8 @@ class Index:
     """
 
     def __init__(self, run: Run, mapper: Mapper = _in_this_process) -> None:
-        self._folder, self._unsaved = run.folder / "index", dict[str, bytes]()
-        listing = files_below(f"{run.folder}/results", (".parquet",)) if (run.folder / "results").exists() else ()
+        self._folder, self._unsaved = run.folder / f"index/{run.TABLE}", dict[str, bytes]()
+        listing = files_below(f"{run.folder}/{run.TABLE}", (".parquet",)) if (run.folder / run.TABLE).exists() else ()
         stamps = [(int(location.rpartition("/")[2].partition(".")[0]), stamp) for location, stamp in listing]
         groups = [list(group) for _, group in itertools.groupby(stamps, lambda pair: pair[0] // _SHARDS_PER_PART)]
         parts = [
@@ -60,9 +60,9 @@ class Index:
             for g in groups or [[(0, "")]]
         ]
         self.parts, stored = [part.name for part in parts], set(self._folder.names())
-        for part, content in mapper(partial(_made, run.folder.location), [p for p in parts if p.name not in stored]):
+        for part, content in mapper(partial(_made, run.opener), [p for p in parts if p.name not in stored]):
             try:
-                run.folder.write(f"index/{part.name}", content)
+                run.folder.write(f"index/{run.TABLE}/{part.name}", content)
             except OSError:  # a run that may only be read can still be searched
                 self._unsaved[part.name] = content
         with suppress(OSError):
@@ -101,19 +101,19 @@ def _packed(records: Array, counts: Array) -> pa.Array:
     )
 
 
-def _made(location: str, part: _Part) -> bytes:
-    run = Run.open(location)
+def _made(open_it: Callable[[], Run], part: _Part) -> bytes:
+    run = open_it()
     batches = [part.shards[first : first + _SHARDS_AT_ONCE] for first in range(0, len(part.shards), _SHARDS_AT_ONCE)]
     return pack_table(pa.concat_tables(_rows(run, shards) for shards in batches))
 
 
 def _rows(run: Run, shards: list[int]) -> pa.Table:
     carried = run.header.carried_names
-    wanted = sorted({*_COPIED, *COLUMNS, *carried.values()})
+    wanted = sorted({*_COPIED, *columns_of(run), *carried.values()})
     tables = [run.results(shard, wanted) for shard in shards]
     rows = pa.concat_tables(tables)
     ok = pc.equal(rows["status"], "ok").to_numpy()
-    extents = Extents.of_table(rows.filter(ok))
+    extents = Extents.of_table(rows.filter(ok), columns_of(run))
 
     def spread(values: Array, dtype: Any = None) -> Array:
         every = np.zeros((len(rows), *values.shape[1:]), dtype or values.dtype)

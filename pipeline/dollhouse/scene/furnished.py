@@ -14,7 +14,7 @@ from dollhouse.scene.layout import SIDES, Layout, Opening
 from dollhouse.scene.mesh import Mesh
 from dollhouse.scene.observation import Observation
 from dollhouse.scene.product import Model, Origin, Product
-from dollhouse.scene.stated import NOTHING_STATED, StatedSizes
+from dollhouse.scene.stated import ENDS, NOTHING_STATED, StatedSizes
 
 if TYPE_CHECKING:
     from dollhouse.cues.cues import Cues
@@ -129,6 +129,10 @@ class Scene:
     def seen(self) -> tuple[str, ...]:
         """The names of the layout's faces that any observation shows."""
         return tuple(name for name in self.layout.face_names if any(name in view.seen for view in self.observations))
+
+    @property
+    def scale_is_stated(self) -> bool:
+        return any(ENDS[name] <= set(self.seen) for name in self.stated.given)
 
     @property
     def room(self) -> RoomFacts:

@@ -5,6 +5,9 @@ from typing import NamedTuple
 RANGES = {"camera_height": (0.1, 5.0), "ceiling_height": (1.7, 7.5), "room_width": (0.7, 25.0)}
 """Metres. A value outside its range is in another unit: a ceiling of 8 is one of 8 feet."""
 
+ENDS = {"camera_height": {"floor"}, "ceiling_height": {"floor", "ceiling"}, "room_width": {"x_min", "x_max"}}
+"""The faces that a photo must show for a size to fix its scale."""
+
 
 class StatedSizes(NamedTuple):
     """In metres; None where nothing is stated."""

@@ -39,6 +39,7 @@ _ROOM = pa.struct(
         "openings": pa.list_(_OPENING),
     }
 )
+CAMERA_FIELDS = {"focal_px": _NUMBER, "principal_point": _NUMBERS, "rotation": pa.list_(_NUMBERS), "position": _NUMBERS}
 LAYOUT = pa.struct({"outline": pa.list_(_NUMBERS), "height": _NUMBER, "openings": pa.list_(_OPENING)})
 ORIGIN = pa.struct({"source": _TEXT, "columns": pa.map_(_TEXT, _TEXT), "stand_ins": pa.int32()})
 SCHEMA = pa.schema(
@@ -51,9 +52,7 @@ SCHEMA = pa.schema(
         "width": pa.int32(),
         "height": pa.int32(),
         "room_type": _TEXT,
-        "camera": pa.struct(
-            {"focal_px": _NUMBER, "principal_point": _NUMBERS, "rotation": pa.list_(_NUMBERS), "position": _NUMBERS}
-        ),
+        "camera": pa.struct(CAMERA_FIELDS),
         "room": _ROOM,
         "objects": pa.list_(
             pa.struct(
@@ -104,6 +103,12 @@ def camera_fields(camera: Camera) -> Row:
     }
 
 
+def view_fields(view: Observation) -> Row:
+    """One of a merged room's `cameras`."""
+    fields = camera_fields(view.camera)
+    return {**fields.pop("camera"), **fields, "seen": list(view.seen)}
+
+
 def scene_fields(scene: Scene) -> Row:
     """A scene as `scene.json` and the results hold it, with its first camera."""
     return camera_fields(scene.camera) | {
@@ -135,9 +140,10 @@ def match_fields(match: Match) -> Row:
     return {"status": "ok", **scene_fields(match.scene), **figures, "origin": match.origin and asdict(match.origin)}
 
 
-def scene_from(row: Row, mesh: Callable[[str], Mesh], models: Folder) -> Scene:
-    """The scene of an `ok` row, given a way to find a mesh by its hash, and the folder of GLB files."""
+def scene_from(row: Row, mesh: Callable[[str], Mesh], models: Folder, cameras: Sequence[Row] = ()) -> Scene:
+    """The scene of an `ok` row, from a way to find a mesh by its hash, the folder of GLBs, and any `view_fields`."""
     layout, seen = _layout_from(row["room"])
+    views = [Observation(_camera_from(view | {"camera": view}), tuple(view["seen"])) for view in cameras]
     return Scene(
         layout,
         tuple(
@@ -150,7 +156,7 @@ def scene_from(row: Row, mesh: Callable[[str], Mesh], models: Folder) -> Scene:
             ).stretched(item["size"])
             for item in row["objects"]
         ),
-        (Observation(_camera_from(row), seen),),
+        tuple(views) or (Observation(_camera_from(row), seen),),
         row["scale_interval"] and point(row["scale_interval"]),
         StatedSizes(**row["stated"] or {}),
     )

@@ -1,8 +1,8 @@
 """A run's folder."""
 
 import json
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Self
 
@@ -32,6 +32,9 @@ def _mesh(folder: Folder, digest: str) -> Mesh:
 class Run:
     """Reads and writes one run. Shards are numbered from 0, and each is only ever replaced whole."""
 
+    TABLE, FIELDS = "results", SCHEMA
+    """The subfolder that holds its rows, and their columns before the carried ones."""
+
     def __init__(self, folder: Folder, header: Header) -> None:
         self.folder, self.header = folder, header
         self.cues = CueStore(folder)
@@ -46,6 +49,20 @@ class Run:
             raise DollhouseError(f"The run {folder} was written by a newer Dollhouse. Upgrade to open it.")
         header = Header.model_validate_json(text)
         return cls(folder, version_1.header(header) if header.format_version == 1 else header)
+
+    @property
+    def opener(self) -> Callable[[], Self]:
+        """Opens it again in another process."""
+        return partial(type(self).open, self.folder.location)
+
+    @property
+    def photos(self) -> Run:
+        """The same run with a row for each photo."""
+        return self
+
+    def photo_shards(self, rows: pa.Table) -> set[int]:
+        """The shards that hold the photos of some rows, which have `id` and `shard`."""
+        return set(rows["shard"].to_pylist())
 
     @staticmethod
     def is_at(location: str | Path) -> bool:
@@ -65,7 +82,7 @@ class Run:
         """Of the results: explicit, so that a column that is all null in one shard keeps its type."""
         names = self.header.carried_names
         carried = [pa.field(names[field.name], storable(field.type)) for field in self.carried]
-        return pa.schema([*SCHEMA, *carried], {_VERSION_KEY: str(FORMAT_VERSION)})
+        return pa.schema([*self.FIELDS, *carried], {_VERSION_KEY: str(FORMAT_VERSION)})
 
     def carry(self, columns: pa.Schema) -> None:
         """Make room for those columns. `align_results` must follow."""
@@ -93,13 +110,13 @@ class Run:
 
     def shards(self) -> list[int]:
         """Those that have results."""
-        return [int(name.partition(".")[0]) for name in (self.folder / "results").names() if name.endswith(".parquet")]
+        return [int(name.partition(".")[0]) for name in (self.folder / self.TABLE).names() if name.endswith(".parquet")]
 
     def results(self, shard: int, columns: list[str] | None = None) -> pa.Table:
         """A shard's rows; none if it has not been written. Carried columns have their `plain` types."""
         schema = self.schema
         fields = [schema.field(name) for name in columns or schema.names]
-        content = self.folder.read(f"results/{shard:06}.parquet")
+        content = self.folder.read(f"{self.TABLE}/{shard:06}.parquet")
         if not content:
             return pa.Table.from_batches([], pa.schema([field.with_type(plain(field.type)) for field in fields]))
         table = unpack_table(content, columns)
@@ -115,7 +132,7 @@ class Run:
     def write_results(self, shard: int, rows: list[Row]) -> None:
         schema = self.schema
         columns = [column_of([row.get(field.name) for row in rows], field.type) for field in schema]
-        self.folder.write(f"results/{shard:06}.parquet", pack_table(pa.table(columns, schema=schema)))
+        self.folder.write(f"{self.TABLE}/{shard:06}.parquet", pack_table(pa.table(columns, schema=schema)))
 
     def keep_shapes(self, objects: Sequence[Placement]) -> None:
         """Store the meshes and models that the run does not have yet."""

@@ -58,8 +58,8 @@ def entries_by_id(run: Run, photos: pa.Table) -> dict[str, tuple[int, Entry]]:
     wanted = set(photos["id"].to_pylist())
     return {
         entry.id: (slot, entry)
-        for shard, entries in Manifest(run).shards(set(photos["shard"].to_pylist()))
-        for slot, entry in as_matched(run, shard, entries)
+        for shard, entries in Manifest(run.photos).shards(run.photo_shards(photos))
+        for slot, entry in as_matched(run.photos, shard, entries)
         if entry.id in wanted
     }
 

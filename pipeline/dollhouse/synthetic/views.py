@@ -74,7 +74,7 @@ def from_opposite_corners(scene: Scene, rng: np.random.Generator, field_deg: tup
     tall = [item for item in scene.obstacles if item.center[2] + item.reach[2] > _UNDER_THE_CAMERA]
     crowded = np.array([any(_distance(spot, item) < _CLEARANCE for item in tall) for spot in spots])
     middle = np.divide(layout.max[:2], 2)
-    along = (spots / middle - 1) @ (1, rng.choice((-1, 1)))
+    along = (spots / middle - 1) @ np.array([1, rng.choice((-1, 1))])
     views = []
     for end in (-1, 1):
         spot, field = spots[(end * along - crowded).argmax()], np.radians(rng.uniform(*field_deg))

@@ -10,10 +10,11 @@ from sklearn.linear_model import LogisticRegression
 
 from dollhouse.evaluation.pairs import Motion, true_motion
 from dollhouse.evaluation.truth import Truth
-from dollhouse.merging.linking import proposals
+from dollhouse.merging.linking import looks_alike, proposals
 from dollhouse.merging.views import View
 
-_STRANGERS = 2  # photos of other rooms that each photo is paired with: those that look most like it
+_STRANGERS = 3  # photos of other rooms that each photo is paired with: those that look most like it
+_HOME = 8  # among so many before and after it in the index, which stand in for the rest of its home
 _DEGREES, _METRES, _PER_METRE = 15, 0.45, 0.15  # within which a pose is right; the last grows with the baseline
 
 
@@ -26,9 +27,10 @@ class Example(NamedTuple):
 
 def examples(views: Sequence[View], truths: Sequence[Truth]) -> Iterator[Example]:
     """From photos of one room whose true motion is known, and from photos of different rooms."""
-    scenes, embeddings = np.array([truth.scene for truth in truths]), np.array([view.embedding for view in views])
+    scenes, numbers = np.array([truth.scene for truth in truths]), np.arange(len(views))
     same = scenes[:, None] == scenes
-    nearest = np.argsort(np.where(same, np.inf, -embeddings @ embeddings.T), axis=1)[:, :_STRANGERS]
+    likeness = np.where(same | (np.abs(numbers[:, None] - numbers) > _HOME), -np.inf, looks_alike(views))
+    nearest = np.argsort(-likeness, axis=1)[:, :_STRANGERS]
     for a, b in sorted({(min(a, b), max(a, b)) for a, others in enumerate(nearest) for b in others if not same[a, b]}):
         yield from (Example(found.features, False) for found in proposals(views[a], views[b]))
     for a, b in itertools.combinations(range(len(views)), 2):

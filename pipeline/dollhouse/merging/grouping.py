@@ -1,0 +1,56 @@
+"""Sorting a group's photos into rooms. When in doubt, they stay apart."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from dollhouse.merging.adjusting import Ties
+from dollhouse.merging.linking import Link, Weights, link, looks_alike
+from dollhouse.merging.poses import Pose
+from dollhouse.merging.views import View
+
+_NEIGHBOURS = 4  # of each photo, that are tried: so the work grows no faster than the group
+_LIKELY, _CERTAIN = 0.6, 0.98  # chances: of a link that is used, and of one that no other needs to be heard beside
+
+
+@dataclass
+class Cluster:
+    """Views of one room, by their numbers in the group."""
+
+    poses: dict[int, Pose]
+    """In the frame of any one of them."""
+    ties: dict[tuple[int, int], Ties] = field(default_factory=dict)
+
+
+def clusters(views: Sequence[View], weights: Weights) -> list[Cluster]:
+    """The surest links are made first. Each view is in one cluster, and these are in the order of their first views."""
+    cluster_of = [Cluster({number: Pose.unmoved()}) for number in range(len(views))]
+    waiting = []
+    for a, b in _worth_trying(views):
+        if cluster_of[a] is not cluster_of[b] and (found := link(views[a], views[b], weights)):
+            if found.chance >= _CERTAIN:
+                _join(cluster_of, a, b, found)
+            elif found.chance >= _LIKELY:
+                waiting.append((a, b, found))
+    for a, b, found in sorted(waiting, key=lambda each: -each[2].chance):
+        if cluster_of[a] is not cluster_of[b]:
+            _join(cluster_of, a, b, found)
+    return list({id(cluster): cluster for cluster in cluster_of}.values())
+
+
+def _worth_trying(views: Sequence[View]) -> list[tuple[int, int]]:
+    """Pairs, the most alike first."""
+    likeness = looks_alike(views)
+    np.fill_diagonal(likeness, -np.inf)
+    nearest = np.argsort(-likeness, axis=1, kind="stable")[:, :_NEIGHBOURS].tolist()
+    pairs = {(min(a, b), max(a, b)) for a, others in enumerate(nearest) for b in others if likeness[a, b] > 0}
+    return sorted(pairs, key=lambda pair: (-likeness[pair], pair))
+
+
+def _join(cluster_of: list[Cluster], a: int, b: int, found: Link) -> None:
+    ours, theirs = cluster_of[a], cluster_of[b]
+    into_ours = ours.poses[a].after(found.pose).after(theirs.poses[b].inverse)
+    ours.ties |= theirs.ties | {(a, b): found.ties}
+    for number, pose in theirs.poses.items():
+        ours.poses[number], cluster_of[number] = into_ours.after(pose), ours

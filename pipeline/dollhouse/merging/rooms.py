@@ -1,0 +1,135 @@
+"""From a group's photos to its rooms."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from dollhouse.matching.finishing import seen_faces
+from dollhouse.matching.ranker import Ranker
+from dollhouse.matching.table_features import TABLE_FEATURES
+from dollhouse.merging.adjusting import adjusted
+from dollhouse.merging.grouping import Cluster, clusters
+from dollhouse.merging.layouts import joint_layout
+from dollhouse.merging.linking import Weights
+from dollhouse.merging.pieces import joint_pieces
+from dollhouse.merging.poses import Pose
+from dollhouse.merging.views import View
+from dollhouse.render.canvas import Canvas
+from dollhouse.render.cpu import draw
+from dollhouse.render.evidence import weigh
+from dollhouse.render.planes import FINE_GRID
+from dollhouse.scene.arrays import Array
+from dollhouse.scene.camera import Camera
+from dollhouse.scene.furnished import Scene
+from dollhouse.scene.layout import Layout
+from dollhouse.scene.observation import Observation
+from dollhouse.scene.stated import StatedSizes
+
+METHOD_VERSION = 1
+"""It must be raised with any change that gives a group other rooms."""
+MOST_PHOTOS = 250
+"""In one group."""
+
+_MOST_FITTED = 8  # views that shape a room; further ones only get their cameras
+_ANOTHER_VIEW = 0.25  # the least novelty of such a view: in metres, or in radians of its heading
+_COMMON_ERROR = 0.55  # share of the scale's variance that views of one room have in common
+_SAME_LENS = 0.15  # logarithm of the ratio within which two focal lengths are two guesses at one
+_HEADROOM = 0.1  # metres
+
+
+@dataclass(frozen=True)
+class Room:
+    """One physical room."""
+
+    photos: tuple[int, ...]
+    """Their places in the group, in the order of the scene's observations."""
+    scene: Scene
+
+
+def rooms_of(views: Sequence[View], weights: Weights, ranker: Ranker) -> list[Room]:
+    """Each view is in exactly one. They are in the order of their first photos."""
+    rooms = []
+    for cluster in clusters(views, weights):
+        members = tuple(sorted(cluster.poses))
+        scene = len(members) > 1 and _joint_scene([views[i] for i in members], _joint_poses(views, cluster), ranker)
+        rooms += [Room(members, scene)] if scene else [Room((i,), views[i].scene) for i in members]
+    return sorted(rooms, key=lambda room: room.photos)
+
+
+def _joint_poses(views: Sequence[View], cluster: Cluster) -> list[Pose]:
+    """Along the first view's axes. Where the user has fixed some views' scale, it is theirs."""
+    members = sorted(cluster.poses)
+    own, into_first = [views[i] for i in members], cluster.poses[members[0]].inverse
+    ties = {(members.index(a), members.index(b)): shared for (a, b), shared in cluster.ties.items()}
+    poses = adjusted(own, [into_first.after(cluster.poses[i]) for i in members], ties)
+    fixed = [np.log(pose.scale) for view, pose in zip(own, poses, strict=True) if view.scene.scale_is_stated]
+    rescaling = Pose(0.0, float(np.exp(-np.mean(fixed or [0]))), np.zeros(3))
+    return [_at_stated_height(view, rescaling.after(pose)) for view, pose in zip(own, poses, strict=True)]
+
+
+def _at_stated_height(view: View, pose: Pose) -> Pose:
+    x, y, z = pose(view.eye)
+    return Pose.taking(view.eye, np.array([x, y, view.scene.stated.camera_height or z]), pose.angle, pose.scale)
+
+
+def _joint_scene(views: list[View], poses: list[Pose], ranker: Ranker) -> Scene | None:
+    """None if the views make no one room after all."""
+    cameras = _with_one_lens(views, poses)
+    chosen = _most_different(cameras)
+    eyes = np.array([camera.position for camera in cameras])
+    stated = next((view.scene.stated.ceiling_height for view in views if view.scene.stated.ceiling_height), None)
+    height = stated or max(_ceiling(views, poses), eyes[:, 2].max() + _HEADROOM)
+    if not (layout := joint_layout([views[i] for i in chosen], [poses[i] for i in chosen], eyes, height)):
+        return None
+    bare, canvases = replace(layout, openings=()), {}
+    for i in chosen:
+        evidence = weigh(views[i].cues, TABLE_FEATURES, ranker.coarse)
+        canvases[i] = Canvas(evidence, poses[i].camera(views[i].camera), poses[i].scale * views[i].depth_scale, bare)
+    scene = Scene(layout, joint_pieces(views, poses, layout, canvases), stated=StatedSizes(ceiling_height=stated))
+    observations = tuple(
+        Observation(camera, _seen(view, pose, bare) if i in chosen else (), view.scene.observations[0].cues)
+        for i, (view, pose, camera) in enumerate(zip(views, poses, cameras, strict=True))
+    )
+    scene = replace(scene, observations=observations, scale_interval=_interval([views[i] for i in chosen]))
+    return scene.moved(-np.array(layout.min))
+
+
+def _with_one_lens(views: list[View], poses: list[Pose]) -> list[Camera]:
+    """Photos of one size whose focal lengths nearly agree get their mean. Their cameras step back or forth for it."""
+    cameras = [pose.camera(view.scene.camera) for view, pose in zip(views, poses, strict=True)]
+    sizes, logs = np.array([(it.width, it.height) for it in cameras]), np.log([it.focal_px for it in cameras])
+    result = []
+    for view, pose, camera, size, own in zip(views, poses, cameras, sizes, logs, strict=True):
+        alike = (sizes == size).all(axis=1) & (np.abs(logs - own) < _SAME_LENS)
+        growth = 1.0 if view.lens_is_known else float(np.exp(logs[alike].mean() - own))
+        step = (growth - 1) * pose.scale * np.median(view.depth) * camera.rotation[2] * (1, 1, 0)
+        result.append(replace(camera, focal_px=camera.focal_px * growth, position=camera.position - step))
+    return result
+
+
+def _most_different(cameras: list[Camera]) -> list[int]:
+    """The first, and then each time the one that is least like those before it."""
+    places: Array = np.array([np.r_[camera.position, camera.rotation[2]] for camera in cameras])
+    chosen, novelty = [0], np.linalg.norm(places - places[0], axis=1)
+    while len(chosen) < _MOST_FITTED and novelty.max() > _ANOTHER_VIEW:
+        chosen.append(int(novelty.argmax()))
+        novelty = np.minimum(novelty, np.linalg.norm(places - places[chosen[-1]], axis=1))
+    return chosen
+
+
+def _ceiling(views: list[View], poses: list[Pose]) -> float:
+    heights = np.array([pose.scale * view.scene.layout.height for view, pose in zip(views, poses, strict=True)])
+    seen = np.array(["ceiling" in view.scene.seen for view in views])
+    return float(heights[seen].mean() if seen.any() else heights.max())
+
+
+def _seen(view: View, pose: Pose, layout: Layout) -> tuple[str, ...]:
+    return seen_faces(draw(Scene.seen_by(pose.camera(view.camera), layout), *FINE_GRID), view.cues)
+
+
+def _interval(views: list[View]) -> tuple[float, float]:
+    """Only the part of the error that is each view's own averages out."""
+    precisions = np.array([view.scale_doubt**-2 for view in views])
+    half_width = np.sqrt(_COMMON_ERROR / precisions.max() + (1 - _COMMON_ERROR) / precisions.sum())
+    return round(float(np.exp(-half_width)), 3), round(float(np.exp(half_width)), 3)
