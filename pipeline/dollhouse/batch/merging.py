@@ -1,6 +1,5 @@
 """Bringing one file of rooms up to date: keep the groups that still hold, and merge the others."""
 
-import json
 import statistics
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -19,7 +18,7 @@ from dollhouse.cues.weights import trained_file
 from dollhouse.errors import DollhouseError
 from dollhouse.exporting.backdrop import matched_files
 from dollhouse.matching.ranker import RANKER_FILE, Ranker
-from dollhouse.merging.linking import MERGER_FILE
+from dollhouse.merging.merger import MERGER_FILE, Merger
 from dollhouse.merging.rooms import Room, rooms_of
 from dollhouse.merging.views import View
 from dollhouse.photos.decoding import decode
@@ -79,8 +78,8 @@ def _merged(run: Run, rows: list[Row], entries: list[Entry]) -> tuple[list[Room]
         found, lost = [Room((0,), run.scene(rows[0]))], 0
     else:
         views = list(_views(run, [rows[i] for i in firsts], [entries[i] for i in firsts]))
-        weights, ranker = json.loads(trained_file(MERGER_FILE).read_bytes()), Ranker.load(trained_file(RANKER_FILE))
-        found, lost = rooms_of(views, weights, ranker), sum(view.colors is None for view in views)
+        merger, ranker = Merger.load(trained_file(MERGER_FILE)), Ranker.load(trained_file(RANKER_FILE))
+        found, lost = rooms_of(views, merger, ranker), sum(view.colors is None for view in views)
     rooms = []
     for room in found:
         view_of = {digests[firsts[i]]: view for i, view in zip(room.photos, room.scene.observations, strict=True)}

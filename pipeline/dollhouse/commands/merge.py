@@ -20,7 +20,7 @@ from dollhouse.errors import UsageError
 from dollhouse.io.files import SCRATCH, short_hash
 from dollhouse.io.packing import unpack_table
 from dollhouse.matching.ranker import RANKER_FILE
-from dollhouse.merging.linking import MERGER_FILE
+from dollhouse.merging.merger import MERGER_FILE
 from dollhouse.merging.rooms import METHOD_VERSION, MOST_PHOTOS
 from dollhouse.store.locking import locked
 from dollhouse.store.rooms import Merged, Rooms

@@ -23,7 +23,7 @@ from dollhouse.io.files import write_file
 from dollhouse.matching.buffer_features import BUFFER_FEATURES
 from dollhouse.matching.ranker import LAYOUT_FILE, RANKER_FILE
 from dollhouse.matching.settings import PRESETS, MatchSettings
-from dollhouse.merging.linking import MERGER_FILE
+from dollhouse.merging.merger import MERGER_FILE
 from dollhouse.merging.views import View
 from dollhouse.outdoor.classifier import OUTDOOR_FILE
 from dollhouse.photos.decoding import open_photo
@@ -113,8 +113,8 @@ def train_merger(truth: Folders, out: str | Path) -> Figures:
         raise UsageError(
             "Too few photos share a `scene` in index.json. Add some: `dollhouse synthesize --homes` renders them."
         )
-    weights, figures = merger_training.fit_merger(found)
-    write_file(Path(out) / MERGER_FILE, json.dumps(weights, indent=1).encode() + b"\n")
+    merger, figures = merger_training.fit_merger(found)
+    write_file(Path(out) / MERGER_FILE, merger.file_content())
     return figures
 
 

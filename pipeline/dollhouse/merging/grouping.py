@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from dollhouse.merging.adjusting import Ties
-from dollhouse.merging.linking import Link, Weights, link, looks_alike
+from dollhouse.merging.linking import Link, link, looks_alike
+from dollhouse.merging.merger import Merger
 from dollhouse.merging.poses import Pose
 from dollhouse.merging.views import View
 
@@ -23,12 +24,12 @@ class Cluster:
     ties: dict[tuple[int, int], Ties] = field(default_factory=dict)
 
 
-def clusters(views: Sequence[View], weights: Weights) -> list[Cluster]:
+def clusters(views: Sequence[View], merger: Merger) -> list[Cluster]:
     """The surest links are made first. Each view is in one cluster, and these are in the order of their first views."""
     cluster_of = [Cluster({number: Pose.unmoved()}) for number in range(len(views))]
     waiting = []
     for a, b in _worth_trying(views):
-        if cluster_of[a] is not cluster_of[b] and (found := link(views[a], views[b], weights)):
+        if cluster_of[a] is not cluster_of[b] and (found := link(views[a], views[b], merger)):
             if found.chance >= _CERTAIN:
                 _join(cluster_of, a, b, found)
             elif found.chance >= _LIKELY:

@@ -1,13 +1,11 @@
 """One layout from those of several views. A wall that any of them shows is there, unless another sees through it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import shapely
 
-from dollhouse.merging.openings import joint_openings
 from dollhouse.merging.poses import QUARTER, Pose
 from dollhouse.merging.views import View
 from dollhouse.scene.arrays import Array
@@ -21,6 +19,7 @@ _BEHIND_THE_CAMERA = 0.08  # a photographer may stand in a doorway, but the room
 _ELSEWHERE = 100.0
 _SLIVER = 0.2
 _SEEN_FREE, _SEEN_FREE_AREA = 0.35, 0.6  # share of a cell, and square metres, that must show for it to be floor
+_TRUSTED = 3  # views whose outline is also tried alone
 
 
 class _Line(NamedTuple):
@@ -35,21 +34,22 @@ class _Line(NamedTuple):
     """From that view's camera; infinite if it does not show the wall."""
 
 
-def joint_layout(views: Sequence[View], poses: Sequence[Pose], eyes: Array, height: float) -> Layout | None:
-    """None if no one floor holds all the cameras, which stand at the (N, 3) `eyes`."""
+def joint_layouts(views: Sequence[View], poses: Sequence[Pose], eyes: Array, height: float) -> list[Layout]:
+    """Where the views disagree, several to choose from. Each holds all the cameras, at the (N, 3) `eyes`."""
     lines = _agreed([line for n, each in enumerate(zip(views, poses, strict=True)) for line in _lines(n, *each)], eyes)
     claims = [_claimed([line for line in lines if line.view == number], views[number]) for number in range(len(views))]
     xs, ys = (_cuts([line for line in lines if line.axis == axis], claims) for axis in range(2))
     cells = shapely.box(xs[:-1, None], ys[:-1], xs[1:, None], ys[1:]).ravel()
-    allowed = np.all([shapely.contains(claim, shapely.centroid(cells)) for claim in claims], axis=0)
+    allowed = np.array([shapely.contains(claim, shapely.centroid(cells)) for claim in claims])
     shown = shapely.union_all(
         [_in_sight(view, pose, claim) for view, pose, claim in zip(views, poses, claims, strict=True)]
     )
     in_sight = shapely.area(shapely.intersection(cells, shown))
-    is_floor = allowed | (in_sight > np.maximum(_SEEN_FREE * shapely.area(cells), _SEEN_FREE_AREA))
-    is_floor |= shapely.intersects(cells, shapely.multipoints(eyes[:, :2]))
-    layout = Layout(outline_of(shapely.union_all(cells[is_floor])), height)
-    return replace(layout, openings=joint_openings(views, poses, layout)) if layout.contains(eyes).all() else None
+    seen_free = in_sight > np.maximum(_SEEN_FREE * shapely.area(cells), _SEEN_FREE_AREA)
+    by_all, stood_in = allowed.all(axis=0), shapely.intersects(cells, shapely.multipoints(eyes[:, :2]))
+    floors = np.unique([by_all, by_all | seen_free, *allowed[:_TRUSTED], allowed.any(axis=0)] | stood_in, axis=0)
+    layouts = (Layout(outline_of(shapely.union_all(cells[floor])), height) for floor in floors if floor.any())
+    return [layout for layout in layouts if layout.contains(eyes).all()]
 
 
 def _lines(number: int, view: View, pose: Pose) -> list[_Line]:

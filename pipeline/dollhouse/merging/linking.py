@@ -1,23 +1,19 @@
 """Whether two photos show one room, and how they lie to each other."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import softmax
 
 from dollhouse.merging.adjusting import Ties, adjusted
+from dollhouse.merging.merger import Merger
 from dollhouse.merging.poses import Pose
 from dollhouse.merging.proposing import by_features, by_landmarks
 from dollhouse.merging.ties import feature_ties, room_ties
 from dollhouse.merging.verifying import appearance, geometry
 from dollhouse.merging.views import View, color_gap
 from dollhouse.scene.arrays import Array
-
-MERGER_FILE = "merger.json"
-
-Weights = Mapping[str, float]
-"""Of a logistic model on a `Proposal`'s features."""
 
 _BY_LANDMARKS = 4
 _PER_COLOR_GAP, _LEAST_LIKENESS = 0.3, 0.2  # against the cosine between two embeddings
@@ -48,11 +44,11 @@ def looks_alike(views: Sequence[View]) -> Array:
     return embeddings @ embeddings.T - _PER_COLOR_GAP * gaps - _LEAST_LIKENESS
 
 
-def link(first: View, second: View, weights: Weights) -> Link | None:
+def link(first: View, second: View, merger: Merger) -> Link | None:
     """A rival pose takes from the chance, as in a room that looks alike from both ends."""
     if not (found := proposals(first, second)):
         return None
-    logits = [sum(weights.get(name, 0) * value for name, value in each.features.items()) for each in found]
+    logits = [merger.logit(each.features) for each in found]
     best = found[int(np.argmax(logits))]
     rivals = [logit for logit, each in zip(logits, found, strict=True) if not _are_alike(each.pose, best.pose, second)]
     return Link(best.pose, best.ties, float(softmax([max(logits), *rivals, 0])[0]))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dollhouse.catalog.assets import BUILT_IN
 from dollhouse.matching.refinement.draft import MOST_FITTED
 from dollhouse.merging.poses import Pose
 from dollhouse.merging.standing import Floor, Hold
@@ -17,12 +18,12 @@ from dollhouse.scene.arrays import Array, vector
 from dollhouse.scene.categories import ARE_KIN, FLAT, SURFACE_OF, Surface
 from dollhouse.scene.detection import CLASS_OF
 from dollhouse.scene.furnished import Placement
-from dollhouse.scene.layout import Layout
 
 _BLUR = 0.15  # metres added to each side of two boxes before they are compared
 _SAME_KIND, _KINDRED = 0.25, 0.5  # share of the smaller box that they must have in common to be one piece
 _OPTIONS = 3  # sightings of one piece that are tried
 _STRIDES = (0.12, 0.05)  # metres
+_MOST_GROWTH = 0.2  # of a side, in its logarithm
 _RULED_OUT = 1.0  # what the other photos must say against a piece, over what its own say for it
 _DOUBTED = 0.7  # factor on the score of a piece that another photo speaks against
 _NOTHING = 2e-4  # a gain that says nothing
@@ -39,7 +40,7 @@ class _Sighting(NamedTuple):
 
 
 def joint_pieces(
-    views: Sequence[View], poses: Sequence[Pose], layout: Layout, canvases: Mapping[int, Canvas]
+    views: Sequence[View], poses: Sequence[Pose], floor: Floor, canvases: Mapping[int, Canvas]
 ) -> tuple[Placement, ...]:
     """From the views that have a canvas. A piece seen twice is one piece, and one that another view rules out goes."""
     sightings = [
@@ -47,7 +48,7 @@ def joint_pieces(
         for number in canvases
         for item in views[number].scene.objects
     ]
-    floor, counts = Floor(layout), Counter[str]()
+    counts = Counter[str]()
     for alike in sorted(_same_pieces(sightings), key=_urgency):
         if len(floor.objects) < MOST_FITTED and (item := _fitted(alike, floor, canvases)):
             floor.add(replace(item, name=f"{item.category}_{counts[item.category]}"))
@@ -86,11 +87,11 @@ def _urgency(alike: list[_Sighting]) -> tuple[bool, bool, float]:
 
 def _fitted(alike: list[_Sighting], floor: Floor, canvases: Mapping[int, Canvas]) -> Placement | None:
     """At its best place, and drawn into the canvases."""
-    trials = [_Trial(item, hold, canvases) for each, hold in _options(alike) if (item := floor.settled(each, hold))]
+    trials = [_Trial(item, hold, canvases) for each, hold in _options(alike) if (item := floor.squeezed(each, hold))]
     if not trials:
         return None
     best, seen_by = max(trials, key=lambda trial: trial.gains.sum()), [it for it in alike if it.item.visible]
-    if len(seen_by) > 1 and best.item.category not in FLAT and best.hold.mount == "floor":
+    if seen_by and best.item.category not in FLAT and best.hold.mount == "floor":
         best.climb(floor)
     is_own = np.isin(list(canvases), [it.view for it in seen_by])
     against = -best.gains[~is_own].sum()
@@ -116,18 +117,38 @@ class _Trial:
 
     def __init__(self, item: Placement, hold: Hold, canvases: Mapping[int, Canvas]) -> None:
         self.item, self.hold, self._canvases = item, hold, canvases
-        self._triangles = pack_triangles([item.mesh])
+        self._triangles, self._size = pack_triangles([item.mesh]), item.size
         self.gains = self._gains_at(item)
 
     def _gains_at(self, item: Placement, keep: bool = False) -> Array:
         piece = piece_record(0, item.center, item.yaw)
+        piece["stretch"] = np.divide(item.size, self._size) - 1
         return np.array([canvas.gain(self._triangles, piece, keep) for canvas in self._canvases.values()])
 
     def climb(self, floor: Floor) -> None:
-        for step in (stride * way for stride in _STRIDES for way in np.r_[np.eye(2, 3), -np.eye(2, 3)]):
-            moved = floor.settled(replace(self.item, center=vector(self.item.center + step)), self.hold)
-            if moved and (gains := self._gains_at(moved)).sum() > self.gains.sum():
-                self.item, self.gains = moved, gains
+        """Slide it, and move each side of a built-in piece, as long as that pays."""
+        for stride in _STRIDES:
+            for way in np.r_[np.eye(2, 3), -np.eye(2, 3)] * stride:
+                self._consider(floor, way, np.zeros(3))
+                for sign in (-1, 1) if self.item.source == BUILT_IN else ():
+                    if self._consider(floor, sign * way / 2, sign * np.abs(way)):
+                        break
+
+    def _consider(self, floor: Floor, shift: Array, growth: Array) -> bool:
+        """Along its own axes; say whether the change was kept."""
+        size = np.add(self.item.size, growth)
+        if (np.abs(np.log(size.clip(1e-3) / self._size)) > _MOST_GROWTH).any():
+            return False
+        center = vector(self.item.to_world(shift))
+        trial = replace(self.item, center=center).stretched(size.tolist())
+        if not (gains := self._gains_at(trial)).sum() > self.gains.sum() + _NOTHING:
+            return False
+        if (placed := floor.settled(trial, self.hold)) and placed.center != center:
+            gains = self._gains_at(placed)
+        if not placed or gains.sum() <= self.gains.sum():
+            return False
+        self.item, self.gains = placed, gains
+        return True
 
     def draw(self) -> None:
         self._gains_at(self.item, keep=True)

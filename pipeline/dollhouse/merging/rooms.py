@@ -10,10 +10,12 @@ from dollhouse.matching.ranker import Ranker
 from dollhouse.matching.table_features import TABLE_FEATURES
 from dollhouse.merging.adjusting import adjusted
 from dollhouse.merging.grouping import Cluster, clusters
-from dollhouse.merging.layouts import joint_layout
-from dollhouse.merging.linking import Weights
+from dollhouse.merging.layouts import joint_layouts
+from dollhouse.merging.openings import joint_openings
 from dollhouse.merging.pieces import joint_pieces
+from dollhouse.merging.merger import Merger
 from dollhouse.merging.poses import Pose
+from dollhouse.merging.standing import Floor
 from dollhouse.merging.views import View
 from dollhouse.render.canvas import Canvas
 from dollhouse.render.cpu import draw
@@ -35,6 +37,8 @@ _MOST_FITTED = 8  # views that shape a room; further ones only get their cameras
 _ANOTHER_VIEW = 0.25  # the least novelty of such a view: in metres, or in radians of its heading
 _COMMON_ERROR = 0.55  # share of the scale's variance that views of one room have in common
 _SAME_LENS = 0.15  # logarithm of the ratio within which two focal lengths are two guesses at one
+_FREE_SPACE = 3.0  # factor on the weight of depth: one view's pieces must not stand in another's way
+_PER_CORNER = 0.001  # what one costs in each view's score
 _HEADROOM = 0.1  # metres
 
 
@@ -47,10 +51,10 @@ class Room:
     scene: Scene
 
 
-def rooms_of(views: Sequence[View], weights: Weights, ranker: Ranker) -> list[Room]:
+def rooms_of(views: Sequence[View], merger: Merger, ranker: Ranker) -> list[Room]:
     """Each view is in exactly one. They are in the order of their first photos."""
     rooms = []
-    for cluster in clusters(views, weights):
+    for cluster in clusters(views, merger):
         members = tuple(sorted(cluster.poses))
         scene = len(members) > 1 and _joint_scene([views[i] for i in members], _joint_poses(views, cluster), ranker)
         rooms += [Room(members, scene)] if scene else [Room((i,), views[i].scene) for i in members]
@@ -80,13 +84,20 @@ def _joint_scene(views: list[View], poses: list[Pose], ranker: Ranker) -> Scene 
     eyes = np.array([camera.position for camera in cameras])
     stated = next((view.scene.stated.ceiling_height for view in views if view.scene.stated.ceiling_height), None)
     height = stated or max(_ceiling(views, poses), eyes[:, 2].max() + _HEADROOM)
-    if not (layout := joint_layout([views[i] for i in chosen], [poses[i] for i in chosen], eyes, height)):
+    if not (layouts := joint_layouts([views[i] for i in chosen], [poses[i] for i in chosen], eyes, height)):
         return None
-    bare, canvases = replace(layout, openings=()), {}
-    for i in chosen:
-        evidence = weigh(views[i].cues, TABLE_FEATURES, ranker.coarse)
-        canvases[i] = Canvas(evidence, poses[i].camera(views[i].camera), poses[i].scale * views[i].depth_scale, bare)
-    scene = Scene(layout, joint_pieces(views, poses, layout, canvases), stated=StatedSizes(ceiling_height=stated))
+    weights = ranker.coarse | {"depth": _FREE_SPACE * ranker.coarse.get("depth", 0)}
+    evidence = {i: weigh(views[i].cues, TABLE_FEATURES, weights) for i in chosen}
+
+    def canvases_of(layout: Layout) -> dict[int, Canvas]:
+        lenses = {i: (poses[i].camera(views[i].camera), poses[i].scale * views[i].depth_scale) for i in chosen}
+        return {i: Canvas(evidence[i], *lenses[i], layout) for i in chosen}
+
+    drawn = {layout: canvases_of(layout) for layout in layouts}
+    bare = max(drawn, key=lambda it: sum(canvas.score - _PER_CORNER * len(it.outline) for canvas in drawn[it].values()))
+    layout = replace(bare, openings=joint_openings([views[i] for i in chosen], [poses[i] for i in chosen], bare))
+    objects = joint_pieces(views, poses, Floor(layout, eyes), drawn[bare])
+    scene = Scene(layout, objects, stated=StatedSizes(ceiling_height=stated))
     observations = tuple(
         Observation(camera, _seen(view, pose, bare) if i in chosen else (), view.scene.observations[0].cues)
         for i, (view, pose, camera) in enumerate(zip(views, poses, cameras, strict=True))

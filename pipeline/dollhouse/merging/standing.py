@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from dollhouse.catalog.assets import Mount
+from dollhouse.catalog.assets import BUILT_IN, Mount
 from dollhouse.catalog.fitting import MAY_NEST, MAY_OVERLAP
 from dollhouse.scene.arrays import Array, vector
 from dollhouse.scene.categories import CARRIERS, CATEGORIES
@@ -17,7 +17,9 @@ from dollhouse.scene.layout import Layout
 _TOUCHING = 0.06
 _MOST_PUSHED = 0.6
 _HAIR = 0.005
+_CAMERA = (0.05, 0.05, 0.15)  # how far one reaches
 _PUSHES = 3
+_SQUEEZES = ((1, 1), (0.8, 0.9), (0.6, 0.85))  # factors on a width and a depth
 
 
 class Hold(NamedTuple):
@@ -39,9 +41,10 @@ class Hold(NamedTuple):
 class Floor:
     """A joint room while it is being furnished."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, eyes: Array) -> None:
         self.layout, self.objects = layout, list[Placement]()
-        self._boxes, self._categories = np.empty((0, 2, 3)), list[int]()
+        self._boxes = np.stack(np.broadcast_arrays(eyes, _CAMERA), axis=1)
+        self._categories = [CATEGORIES.index("other")] * len(eyes)
         self._inner_walls = [wall for wall in layout.walls if not layout.is_outermost(wall)]
         self._bounds = np.array([layout.min, layout.max])
 
@@ -70,6 +73,13 @@ class Floor:
             center += push
             if hold.mount == "top" or np.abs(center - item.center)[:2].max() > _MOST_PUSHED:
                 break
+        return None
+
+    def squeezed(self, item: Placement, hold: Hold) -> Placement | None:
+        """The same, but a built-in piece that finds no place is narrowed until it does."""
+        for factors in _SQUEEZES if item.source == BUILT_IN else _SQUEEZES[:1]:
+            if placed := self.settled(item.stretched(np.multiply(item.size, (*factors, 1)).tolist()), hold):
+                return placed
         return None
 
     def _is_inside(self, center: Array) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 
 from dollhouse.cues.grid import COLUMNS, ROWS
 from dollhouse.merging.poses import Pose
-from dollhouse.merging.ties import landmarks, paired
+from dollhouse.merging.ties import Landmarks, landmarks, paired
 from dollhouse.merging.views import View, color_gap
 from dollhouse.render.cpu import draw
 from dollhouse.scene.arrays import Array, sampled
@@ -24,23 +24,48 @@ def appearance(first: View, second: View) -> dict[str, float]:
     """What needs no pose."""
     walls, floors = np.nan_to_num(color_gap(first.shell_colors, second.shell_colors) - _NEUTRAL_GAP)
     return {
-        "pair": 1.0,
         "embedding": float(first.embedding @ second.embedding),
         "room_type": float(first.cues.room_type_odds @ second.cues.room_type_odds),
         "wall_color": walls,
+        "wall_hue": float(np.nan_to_num(_hue_gap(first.shell_colors[0], second.shell_colors[0]))),
         "floor_color": floors,
+        "floor_hue": float(np.nan_to_num(_hue_gap(first.shell_colors[1], second.shell_colors[1]))),
+        "contrast": float(np.nan_to_num(np.log(abs(_contrast(first) - _contrast(second)) / 0.1 + 0.3))),
     }
+
+
+def _hue_gap(one: Array, other: Array) -> float:
+    """On a logarithmic scale, since two whites that differ at all are two paints."""
+    return float(np.log((np.linalg.norm((one - other)[1:]) + 1) / 4))
+
+
+def _contrast(view: View) -> float:
+    """The logarithm of how much lighter the walls are than the floor, which exposure leaves alone."""
+    return float(np.log((view.shell_colors[0, 0] + 16) / (view.shell_colors[1, 0] + 16)))
 
 
 def geometry(first: View, second: View, pose: Pose) -> dict[str, float]:
     """For the second view's pose in the first's frame."""
     ours, theirs = landmarks(first), landmarks(second)
     i, j, agreements = paired(ours, theirs, pose)
+    missing = _missing(second, ours, i, pose.inverse) + _missing(first, theirs, j, pose)
     one, other = _seen_from(second, first, pose.inverse), _seen_from(first, second, pose)
     return {name: (one[name] + other[name]) / 2 for name in one} | {
         "shared": float(np.sqrt(agreements @ np.sqrt(ours.worths[i] * theirs.worths[j]))),
+        "shared_on_walls": float(np.sqrt(agreements @ (ours.surfaces[i] == Surface.WALL))),
+        "missing": float(np.sqrt(missing[0])),
+        "missing_on_walls": float(np.sqrt(missing[1])),
         "rescaled": abs(float(np.log(pose.scale))),
     }
+
+
+def _missing(view: View, theirs: Landmarks, found: Array, pose: Pose) -> Array:
+    """The worth of the other's furniture, and of what is on its walls, that this view looks at and does not have."""
+    u, v, depth, _ = view.buffers.sight(pose(theirs.centers))
+    in_frame = (depth > 0.1) & (np.abs(u - 0.5) < 0.45) & (np.abs(v - 0.5) < 0.45)
+    lacking = in_frame & (depth < sampled(view.depth, u, v) * np.exp(_IN_FRONT))
+    lacking[found] = False
+    return np.bincount(theirs.surfaces == Surface.WALL, theirs.worths * lacking, 2)
 
 
 def _seen_from(view: View, other: View, pose: Pose) -> dict[str, float]:

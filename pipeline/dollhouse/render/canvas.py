@@ -21,7 +21,8 @@ class Canvas:
         self._view = pack_views([Viewpoint(camera, RoomBox.around(layout), depth_scale)], *grid)[0]
         self._evidence, self._base, self._layer = evidence, new_layer(*grid), new_layer(*grid)
         mesh, middle = shell_mesh(layout)
-        self.gain(pack_triangles([mesh]), piece_record(0, middle, 0), keep=True)
+        self.score = self.gain(pack_triangles([mesh]), piece_record(0, middle, 0), keep=True)
+        """Of the empty room."""
 
     def gain(self, triangles: Triangles, piece: Record, keep: bool = False) -> float:
         """What a PIECE record would add to the score. With `keep`, it stays."""

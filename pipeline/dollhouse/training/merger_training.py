@@ -6,16 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 from sklearn.feature_extraction import DictVectorizer
-from sklearn.linear_model import LogisticRegression
+from sklearn.neural_network import MLPClassifier
+from sklearn.preprocessing import StandardScaler
 
 from dollhouse.evaluation.pairs import Motion, true_motion
 from dollhouse.evaluation.truth import Truth
 from dollhouse.merging.linking import looks_alike, proposals
+from dollhouse.merging.merger import Merger
 from dollhouse.merging.views import View
 
 _STRANGERS = 3  # photos of other rooms that each photo is paired with: those that look most like it
 _HOME = 8  # among so many before and after it in the index, which stand in for the rest of its home
 _DEGREES, _METRES, _PER_METRE = 15, 0.45, 0.15  # within which a pose is right; the last grows with the baseline
+_HIDDEN, _DECAY = 24, 9.0  # chosen by cross-validation
 
 
 class Example(NamedTuple):
@@ -26,7 +29,10 @@ class Example(NamedTuple):
 
 
 def examples(views: Sequence[View], truths: Sequence[Truth]) -> Iterator[Example]:
-    """From photos of one room whose true motion is known, and from photos of different rooms."""
+    """From photos of one room whose true motion is known, and from photos of different rooms.
+
+    A pose that is nearly right teaches nothing, and is left out.
+    """
     scenes, numbers = np.array([truth.scene for truth in truths]), np.arange(len(views))
     same = scenes[:, None] == scenes
     likeness = np.where(same | (np.abs(numbers[:, None] - numbers) > _HOME), -np.inf, looks_alike(views))
@@ -38,17 +44,22 @@ def examples(views: Sequence[View], truths: Sequence[Truth]) -> Iterator[Example
             metres = _METRES + _PER_METRE * float(np.linalg.norm(true.translation))
             for found in proposals(views[a], views[b]):
                 ours = Motion.between(views[a].scene.camera, found.pose.camera(views[b].scene.camera))
-                yield Example(found.features, ours.is_near(true, _DEGREES, metres))
+                if (right := ours.is_near(true, _DEGREES, metres)) or not ours.is_near(true, 2 * _DEGREES, 2 * metres):
+                    yield Example(found.features, right)
 
 
-def fit_merger(found: Sequence[Example]) -> tuple[dict[str, float], dict[str, float]]:
-    """The weights, and how well they fit."""
+def fit_merger(found: Sequence[Example]) -> tuple[Merger, dict[str, float]]:
+    """And how well it fits."""
     vectorizer, right = DictVectorizer(sparse=False), np.array([example.right for example in found])
     table = vectorizer.fit_transform([example.features for example in found])
-    names = vectorizer.get_feature_names_out().tolist()
-    spreads = np.where(table.std(axis=0) > 0, table.std(axis=0), 0.1)
-    model = LogisticRegression(fit_intercept=False, alpha=1.0, max_iter=2000).fit(table / spreads, right)
-    misses = model.predict_proba(table / spreads)[:, 1] - right
+    scaler = StandardScaler().fit(table)
+    model = MLPClassifier((_HIDDEN,), alpha=_DECAY, solver="lbfgs", max_iter=3000, random_state=0)
+    misses = model.fit(scaler.transform(table), right).predict_proba(scaler.transform(table))[:, 1] - right
+    first = model.coefs_[0] / scaler.scale_[:, None]
+    merger = Merger(
+        dict(zip(vectorizer.get_feature_names_out().tolist(), first, strict=True)),
+        model.intercepts_[0] - scaler.mean_ @ first,
+        np.r_[model.coefs_[1].ravel(), model.intercepts_[1]],
+    )
     figures = {"proposals": len(found), "proposals_right": right.mean(), "brier_score": np.mean(misses**2)}
-    weights = dict(zip(names, (model.coef_[0] / spreads).round(4).tolist(), strict=True))
-    return weights, {name: round(float(value), 3) for name, value in figures.items()}
+    return merger, {name: round(float(value), 3) for name, value in figures.items()}
