@@ -6,13 +6,15 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from dollhouse.merging.adjusting import Ties
-from dollhouse.merging.linking import Link, link, looks_alike
+from dollhouse.merging.linking import Link, further_ties, link, looks_alike
 from dollhouse.merging.merger import Merger
 from dollhouse.merging.poses import Pose
 from dollhouse.merging.views import View
 
 _NEIGHBOURS = 4  # of each photo, that are tried: so the work grows no faster than the group
-_LIKELY, _CERTAIN = 0.6, 0.98  # chances: of a link that is used, and of one that no other needs to be heard beside
+
+# The chances from which a link is made: at all; between two rooms of several photos; and before the others are heard.
+_LIKELY, _VERY_LIKELY, _CERTAIN = 0.5, 0.8, 0.97
 
 
 @dataclass
@@ -29,13 +31,16 @@ def clusters(views: Sequence[View], merger: Merger) -> list[Cluster]:
     cluster_of = [Cluster({number: Pose.unmoved()}) for number in range(len(views))]
     waiting = []
     for a, b in _worth_trying(views):
-        if cluster_of[a] is not cluster_of[b] and (found := link(views[a], views[b], merger)):
-            if found.chance >= _CERTAIN:
-                _join(cluster_of, a, b, found)
-            elif found.chance >= _LIKELY:
-                waiting.append((a, b, found))
+        if (cluster := cluster_of[a]) is cluster_of[b]:
+            if ties := further_ties(views[a], views[b], cluster.poses[a].inverse.after(cluster.poses[b])):
+                cluster.ties[a, b] = ties
+        elif (found := link(views[a], views[b], merger)) and found.chance >= _CERTAIN:
+            _join(cluster_of, a, b, found)
+        elif found:
+            waiting.append((a, b, found))
     for a, b, found in sorted(waiting, key=lambda each: -each[2].chance):
-        if cluster_of[a] is not cluster_of[b]:
+        both_are_rooms = min(len(cluster_of[a].poses), len(cluster_of[b].poses)) > 1
+        if cluster_of[a] is not cluster_of[b] and found.chance >= (_VERY_LIKELY if both_are_rooms else _LIKELY):
             _join(cluster_of, a, b, found)
     return list({id(cluster): cluster for cluster in cluster_of}.values())
 

@@ -58,12 +58,8 @@ def proposals(first: View, second: View) -> list[Proposal]:
     matches, looks = first.keypoints.matches(second.keypoints), appearance(first, second)
 
     def verified(pose: Pose) -> Proposal:
-        for _ in range(2):
-            features = feature_ties(first, second, matches, pose)
-            ties = Ties.joined([features, room_ties(first, second, pose)])
-            here, there = adjusted([first, second], [Pose.unmoved(), pose], {(0, 1): ties})
-            pose = here.inverse.after(there)
-        counts = {"features": np.log1p(len(features.first)), "of_matches": len(features.first) / (len(matches[0]) + 5)}
+        pose, ties, agreeing = _refined(first, second, matches, pose)
+        counts = {"features": np.log1p(agreeing), "of_matches": agreeing / (len(matches[0]) + 5)}
         return Proposal(pose, ties, looks | counts | geometry(first, second, pose))
 
     found = list(map(verified, by_features(first, second, matches)))
@@ -73,6 +69,26 @@ def proposals(first: View, second: View) -> list[Proposal]:
     return found + [verified(pose) for pose in poses if not any(_are_alike(pose, it.pose, second) for it in found)]
 
 
-def _are_alike(one: Pose, other: Pose, view: View) -> bool:
+def further_ties(first: View, second: View, pose: Pose) -> Ties | None:
+    """For two views that are in one room already, by way of others: what ties them, if their features agree."""
+    matches = first.keypoints.matches(second.keypoints)
+    for own in by_features(first, second, matches):
+        if _are_alike(own, pose, second, 2 * _SAME_PLACE):
+            _, ties, agreeing = _refined(first, second, matches, own)
+            return ties if agreeing > _CONCLUSIVE / 2 else None
+    return None
+
+
+def _refined(first: View, second: View, matches: tuple[Array, Array], pose: Pose) -> tuple[Pose, Ties, int]:
+    """A better pose, its ties, and the number of matched features that agree with it."""
+    for _ in range(2):
+        features = feature_ties(first, second, matches, pose)
+        ties = Ties.joined([features, room_ties(first, second, pose)])
+        here, there = adjusted([first, second], [Pose.unmoved(), pose], {(0, 1): ties})
+        pose = here.inverse.after(there)
+    return pose, ties, len(features.first)
+
+
+def _are_alike(one: Pose, other: Pose, view: View, metres: float = _SAME_PLACE) -> bool:
     apart = np.linalg.norm(one(view.eye) - other(view.eye))
-    return bool((one.quarters - other.quarters) % 4 == 0 and apart < _SAME_PLACE)
+    return bool((one.quarters - other.quarters) % 4 == 0 and apart < metres)

@@ -14,7 +14,7 @@ from dollhouse.merging.standing import Floor, Hold
 from dollhouse.merging.views import View, together
 from dollhouse.render.canvas import Canvas
 from dollhouse.render.records import pack_triangles, piece_record
-from dollhouse.scene.arrays import Array, vector
+from dollhouse.scene.arrays import Array, Vector, vector
 from dollhouse.scene.categories import ARE_KIN, FLAT, SURFACE_OF, Surface
 from dollhouse.scene.detection import CLASS_OF
 from dollhouse.scene.furnished import Placement
@@ -118,11 +118,11 @@ class _Trial:
     def __init__(self, item: Placement, hold: Hold, canvases: Mapping[int, Canvas]) -> None:
         self.item, self.hold, self._canvases = item, hold, canvases
         self._triangles, self._size = pack_triangles([item.mesh]), item.size
-        self.gains = self._gains_at(item)
+        self.gains = self._gains_at(item.center, item.size)
 
-    def _gains_at(self, item: Placement, keep: bool = False) -> Array:
-        piece = piece_record(0, item.center, item.yaw)
-        piece["stretch"] = np.divide(item.size, self._size) - 1
+    def _gains_at(self, center: Vector, size: Vector, keep: bool = False) -> Array:
+        piece = piece_record(0, center, self.item.yaw)
+        piece["stretch"] = np.divide(size, self._size) - 1
         return np.array([canvas.gain(self._triangles, piece, keep) for canvas in self._canvases.values()])
 
     def climb(self, floor: Floor) -> None:
@@ -140,15 +140,15 @@ class _Trial:
         if (np.abs(np.log(size.clip(1e-3) / self._size)) > _MOST_GROWTH).any():
             return False
         center = vector(self.item.to_world(shift))
-        trial = replace(self.item, center=center).stretched(size.tolist())
-        if not (gains := self._gains_at(trial)).sum() > self.gains.sum() + _NOTHING:
+        if not (gains := self._gains_at(center, vector(size))).sum() > self.gains.sum() + _NOTHING:
             return False
-        if (placed := floor.settled(trial, self.hold)) and placed.center != center:
-            gains = self._gains_at(placed)
+        placed = floor.settled(replace(self.item, center=center).stretched(size.tolist()), self.hold)
+        if placed and placed.center != center:
+            gains = self._gains_at(placed.center, placed.size)
         if not placed or gains.sum() <= self.gains.sum():
             return False
         self.item, self.gains = placed, gains
         return True
 
     def draw(self) -> None:
-        self._gains_at(self.item, keep=True)
+        self._gains_at(self.item.center, self.item.size, keep=True)
