@@ -1,13 +1,11 @@
 """Bringing one file of rooms up to date: keep the groups that still hold, and merge the others."""
 
-import statistics
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
 import cv2
-import numpy as np
 import pyarrow.compute as pc
 from threadpoolctl import threadpool_limits
 
@@ -18,8 +16,8 @@ from dollhouse.cues.weights import trained_file
 from dollhouse.errors import DollhouseError
 from dollhouse.exporting.backdrop import matched_files
 from dollhouse.matching.ranker import RANKER_FILE, Ranker
-from dollhouse.merging.merger import MERGER_FILE, Merger
-from dollhouse.merging.rooms import Room, rooms_of
+from dollhouse.merging.merger import Merger
+from dollhouse.merging.rooms import Room, joint_verdict, rooms_of
 from dollhouse.merging.views import View
 from dollhouse.photos.decoding import decode
 from dollhouse.photos.entries import Entry
@@ -78,7 +76,7 @@ def _merged(run: Run, rows: list[Row], entries: list[Entry]) -> tuple[list[Room]
         found, lost = [Room((0,), run.scene(rows[0]))], 0
     else:
         views = list(_views(run, [rows[i] for i in firsts], [entries[i] for i in firsts]))
-        merger, ranker = Merger.load(trained_file(MERGER_FILE)), Ranker.load(trained_file(RANKER_FILE))
+        merger, ranker = Merger.load(), Ranker.load(trained_file(RANKER_FILE))
         found, lost = rooms_of(views, merger, ranker), sum(view.colors is None for view in views)
     rooms = []
     for room in found:
@@ -103,14 +101,14 @@ def _row(rooms: Rooms, members: list[Row], scene: Scene) -> Row:
     for column, name in rooms.header.carried_names.items():
         first, *others = (row[rooms.photos.header.carried_names[column]] for row in members)
         carried[name] = first if all(other == first for other in others) else None
+    room_type, confidence = joint_verdict(*([row[key] for row in members] for key in ("room_type", "confidence")))
     own = {"photos": "path", "photo_ids": "id", "slots": "slot"}
     return (
         members[0]
         | scene_fields(scene)
         | {name: [row[field] for row in members] for name, field in own.items()}
         | {"cameras": list(map(view_fields, scene.observations)), "known": known_bounds(scene).tolist()}
-        | {"confidence": float(np.mean([row["confidence"] for row in members])), "duplicate_of": None}
-        | {"room_type": statistics.mode(row["room_type"] for row in members)}
+        | {"room_type": room_type, "confidence": confidence, "duplicate_of": None}
         | {"conflicts": list(dict.fromkeys(text for row in members for text in row["conflicts"] or ()))}
         | carried
     )

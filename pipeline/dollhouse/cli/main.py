@@ -108,6 +108,7 @@ def merge(
 def export(
     run: options.Run,
     out: options.Out,
+    merged: options.Merged = False,
     photos: Annotated[list[str] | None, Option("--photo", metavar="NAME", help="An id, path or file name.")] = None,
     format: Annotated[Literal["scenes", "coco"], Option(help="A folder per photo, or one COCO file.")] = "scenes",
     min_confidence: options.MinConfidence = 0,
@@ -132,6 +133,7 @@ def export(
 @app.command()
 def report(
     run: options.Run,
+    merged: options.Merged = False,
     group_by: options.GroupBy = None,
     fold: options.Fold = False,
     workers: options.Workers = None,

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import asdict
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option, Typer, echo
 
@@ -22,7 +22,11 @@ _TEXT_LIMIT, _JSON_LIMIT = 20, 1000
 @app.command()
 def search(
     run: options.Run,
-    like: Annotated[str | None, Option(metavar="PHOTO", help="In the run or not: find its arrangement.")] = None,
+    merged: options.Merged = False,
+    like: Annotated[str | None, Option(metavar="PHOTO", help="In the run or not: find rooms like it.")] = None,
+    by: Annotated[
+        Literal["arrangement", "appearance"] | None, Option(help="For --like; the first if left out.")
+    ] = None,
     has: Annotated[_Categories, Option(metavar="CATEGORY", help="Or door, window, passage. May be repeated.")] = None,
     without: Annotated[_Categories, Option(metavar="CATEGORY", help="May be repeated.")] = None,
     room_type: Annotated[str | None, Option(metavar="TYPE", help="Such as bedroom or living_room.")] = None,
@@ -39,7 +43,7 @@ def search(
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
 ) -> None:
-    """Find rooms by furniture, size or arrangement.
+    """Find rooms by furniture, size, arrangement or appearance.
 
     Example: dollhouse search run --has bed --has desk --min-free-area 6
     """
@@ -51,8 +55,8 @@ def search(
     for hit in () if as_json else hits:
         areas = (f">={hit[key]:5.1f}" for key in ("area", "free_area"))
         more = "".join(f"  {key} {hit[key]}" for key in ("group", "photos", "copies") if hit.get(key))
-        rank = hit.get("similarity", hit["confidence"])
-        echo(f"{rank:.2f}  {hit['room_type']:<12}{' m2, '.join(areas)} free  {hit['path']}{more}")
+        rank, paths = hit.get("similarity", hit["confidence"]), ", ".join(hit.get("paths", [hit["path"]]))
+        echo(f"{rank:.2f}  {hit['room_type']:<12}{' m2, '.join(areas)} free  {paths}{more}")
     if len(hits) in (0, limit):
         echo(f"These are the first {limit:,}; --limit gives more." if hits else "No room matches.", err=True)
 
@@ -61,6 +65,7 @@ def search(
 def measure(
     run: options.Run,
     out: Annotated[str, Option(metavar="TABLE", help="A .parquet or .csv file.", show_default=False)],
+    merged: options.Merged = False,
     fit: Annotated[tuple[float, float, float] | None, Option(metavar="W D H", help="Does this piece fit?")] = None,
     at_wall: _AtWall = None,
     ignore: _Ignore = None,

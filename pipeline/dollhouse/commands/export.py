@@ -2,13 +2,14 @@
 
 import itertools
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -20,29 +21,31 @@ from dollhouse.exporting.backdrop import matched_files
 from dollhouse.exporting.coco import annotations, coco_file
 from dollhouse.exporting.ledger import AGREEMENT_FILE, Written, read_ledger, replace_ledger
 from dollhouse.exporting.maps import agreement_mask, encode
-from dollhouse.exporting.scene_files import scene_files
+from dollhouse.exporting.scene_files import numbered, room_files, view_files
 from dollhouse.io.files import SCRATCH, Folder, short_hash
 from dollhouse.matching.refinement.draft import MOST_FITTED
 from dollhouse.meshes.detail import detailed
-from dollhouse.photos.entries import Entry
 from dollhouse.photos.folder_names import distinct_folders
 from dollhouse.render.choice import RendererName, drawer
-from dollhouse.store.cue_store import SHARD_CAPACITY
-from dollhouse.store.manifest import Manifest
+from dollhouse.scene.furnished import Scene
+from dollhouse.store.results import Row
+from dollhouse.store.rooms import Rooms, open_run
 from dollhouse.store.run import Run
-from dollhouse.store.selection import as_matched, named, overview, require_rooms
+from dollhouse.store.selection import NAMING, Matched, ids_named, overview, photos_of
 
 Format = Literal["scenes", "coco"]
 
-_PHOTOS_PER_TASK = 16
+_ROOMS_PER_TASK = 16
 _FEW_PIXELS = 12_000_000  # are drawn in less time than a cluster takes to start
 
 
-class _Photo(NamedTuple):
-    slot: int
-    entry: Entry
+class _Room(NamedTuple):
+    shard: int
+    id: str
     folder: str
+    photos: list[Matched]
     number: int
+    """Of its first photo among the COCO images."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,7 @@ class Exported:
     out: str
     scenes: int
     without_photo: int
-    """Scenes whose photo has gone or changed since matching: their overlays are drawn on grey."""
+    """Photos that have gone or changed since matching: their overlays are drawn on grey."""
     removed: int
     """Scenes of an earlier export into the same folder that no longer qualify."""
 
@@ -61,6 +64,7 @@ def export(
     run: str | Path,
     out: str | Path,
     *,
+    merged: bool = False,
     photos: str | Path | Iterable[str | Path] = (),
     format: Format = "scenes",
     min_confidence: float = 0.0,
@@ -71,24 +75,24 @@ def export(
 ) -> Exported:
     """Every `ok` photo, or those named by id, path or file name: a folder for each, or one COCO file for all.
 
-    `docs/formats.md` lists the files.
+    If `merged`, a folder holds a room with all its photos. `docs/formats.md` lists the files.
     """
     within("--min-confidence", min_confidence, 0, 1)
     one_of("--format", format, get_args(Format))
-    opened = Run.open(run)
-    photos_of_run = _overview(opened)
-    table = photos_of_run
+    opened = open_run(run, merged)
+    table = every = _overview(opened)
     if names := listed(photos):
-        require_rooms(table := table.take(sorted(set(named(table, names)))))
+        ids = ids_named(opened, overview(opened.photos, NAMING) if merged else table, names)
+        table = table.filter(pc.field("id").isin(ids))
     table = _rooms(table, min_confidence)
-    small = (pc.sum(pc.multiply(table["width"].cast("int64"), table["height"])).as_py() or 0) < _FEW_PIXELS
+    small = np.prod([table[name].to_numpy() for name in ("width", "height", "views")], axis=0).sum() < _FEW_PIXELS
     folder, done, missing = output_folder(out, "export"), 0, 0
     earlier = read_ledger(folder)
-    staying = _still_true(earlier, photos_of_run, format, min_confidence if names and format == "scenes" else None)
+    staying = _still_true(earlier, every, format, min_confidence if names and format == "scenes" else None)
     removed = replace_ledger(folder, earlier, staying | _written(table, format))
-    listing = coco_file(folder, table) if format == "coco" else nullcontext(lambda line: None)
+    listing = coco_file(folder, _images(table)) if format == "coco" else nullcontext(lambda line: None)
     with Pool(workers, scheduler) as pool, listing as annotate:
-        write = partial(_write, opened.folder.location, folder, format, renderer)
+        write = partial(_write, opened.opener, folder, format, renderer)
         few = len(table) if small else 1
         for task, (lost, lines) in pool.map(write, _tasks(opened, table), ordered=format == "coco", few=few):
             for line in lines:
@@ -100,14 +104,28 @@ def export(
 
 
 def _overview(run: Run) -> pa.Table:
-    """Each photo's facts, with its `folder` and the `state` of its room."""
+    """Each row's facts, with its `folder`, the `state` of its room, and the number of its `views`."""
     shown = ["id", "path", "digest", "confidence"]
-    table = overview(run, [*shown, "name", "status", "reason", "width", "height", "scale_interval"])
-    folders = distinct_folders(table["name"].to_pylist(), table["id"].to_pylist())
+    of_a_room = ["photos", "photo_ids", "cameras"] if isinstance(run, Rooms) else []
+    shown += ["group_state"] if of_a_room else []
+    table = overview(run, [*shown, *of_a_room, "name", "status", "reason", "width", "height", "scale_interval"])
     identity = short_hash(json.dumps(run.header.identity, sort_keys=True).encode())
     facts = zip(*(table[name].to_pylist() for name in shown), strict=True)
-    states = [short_hash(repr((identity, row)).encode()) for row in facts]
-    return table.append_column("folder", pa.array(folders, "string")).append_column("state", pa.array(states, "string"))
+    added = {
+        "folder": pa.array(distinct_folders(table["name"].to_pylist(), table["id"].to_pylist()), "string"),
+        "state": pa.array((short_hash(repr((identity, row)).encode()) for row in facts), "string"),
+        "views": pc.list_value_length(table["photos"]) if of_a_room else np.ones(len(table), int),
+    }
+    return pa.table({name: table[name] for name in table.column_names} | added)
+
+
+def _images(rooms: pa.Table) -> Iterator[Row]:
+    """For COCO."""
+    for row in (row for batch in rooms.to_batches() for row in batch.to_pylist()):
+        views = [row[name] for name in ("photos", "photo_ids", "cameras")] if "photos" in row else None
+        for path, name, size in zip(*views, strict=True) if views else [(row["path"], row["id"], row)]:
+            image = {"file_name": path, "photo": name, "width": size["width"], "height": size["height"]}
+            yield image | {key: row[key] for key in ("confidence", "scale_interval", "folder")}
 
 
 def _rooms(photos: pa.Table, min_confidence: float) -> pa.Table:
@@ -115,7 +133,8 @@ def _rooms(photos: pa.Table, min_confidence: float) -> pa.Table:
 
 
 def _written(photos: pa.Table, format: str) -> set[Written]:
-    return set(map(partial(Written, format), photos["folder"].to_pylist(), photos["state"].to_pylist(), strict=True))
+    columns = (photos[name].to_pylist() for name in ("folder", "state", "views"))
+    return set(map(partial(Written, format), *columns, strict=True))
 
 
 def _still_true(earlier: set[Written], photos: pa.Table, format: Format, adding_from: float | None) -> set[Written]:
@@ -128,34 +147,42 @@ def _still_true(earlier: set[Written], photos: pa.Table, format: Format, adding_
     return staying if adding_from is None else staying | earlier & _written(_rooms(photos, adding_from), format)
 
 
-def _tasks(run: Run, table: pa.Table) -> Iterator[list[_Photo]]:
-    wanted = dict(zip(table["id"].to_pylist(), zip(table["folder"].to_pylist(), itertools.count(1)), strict=True))
-    for shard, entries in Manifest(run).shards(set(table["shard"].to_pylist())):
-        placed = as_matched(run, shard, entries)
-        chosen = (_Photo(slot, entry, *wanted[entry.id]) for slot, entry in placed if entry.id in wanted)
-        while batch := list(itertools.islice(chosen, _PHOTOS_PER_TASK)):
-            yield batch
+def _tasks(run: Run, table: pa.Table) -> Iterator[list[_Room]]:
+    views = table["views"].to_numpy()
+    places = zip(table["folder"].to_pylist(), (views.cumsum() - views + 1).tolist(), strict=True)
+    place_of = dict(zip(table["id"].to_pylist(), places, strict=True))
+    for shard, own in photos_of(run, table):
+        rooms = (_Room(shard, name, place_of[name][0], photos, place_of[name][1]) for name, photos in own.items())
+        yield from map(list, itertools.batched(rooms, _ROOMS_PER_TASK, strict=False))
 
 
 def _write(
-    location: str, out: Folder, format: Format, renderer: RendererName, task: list[_Photo]
+    open_it: Callable[[], Run], out: Folder, format: Format, renderer: RendererName, task: list[_Room]
 ) -> tuple[int, list[str]]:
     """How many photos were missing, and the COCO annotations."""
-    run, missing, lines = Run.open(location), 0, []
-    rows = {row["id"]: row for row in run.results(task[0].slot // SHARD_CAPACITY).to_pylist()}
-    photos = matched_files([photo.entry for photo in task])
-    for slot, entry, name, number in task:
-        scene, files = run.scene(row := rows[entry.id]), {}
-        if cues := read_cues(run, slot, entry.content, MAPS):
-            files[AGREEMENT_FILE] = encode(agreement_mask(scene, cues), ".png")
-        if format == "coco":
-            for count, annotation in enumerate(annotations(detailed(scene)), number * MOST_FITTED):
-                score = row["confidence"] if annotation["score"] is None else annotation["score"]
-                lines.append(json.dumps({"id": count, "image_id": number} | annotation | {"score": score}))
-        else:
-            photo = next(photos)
-            files |= scene_files(row, scene, photo, drawer(renderer))
-            missing += photo is None
+    run, missing, lines = open_it(), 0, list[str]()
+    rows = run.results(task[0].shard).filter(pc.field("id").isin([room.id for room in task])).to_pylist()
+    row_of, photos = {row["id"]: row for row in rows}, matched_files([it for room in task for _, it in room.photos])
+    for room in task:
+        scene, files = run.scene(row := row_of[room.id]), dict[str, bytes]()
+        for view, (slot, entry) in enumerate(room.photos):
+            seen, own = scene.from_view(view), {}
+            if cues := read_cues(run, slot, entry.content, MAPS):
+                own[AGREEMENT_FILE] = encode(agreement_mask(seen, cues), ".png")
+            if format == "coco":
+                lines += _annotation_lines(seen, room.number + view, row["confidence"])
+            else:
+                own |= view_files(seen, photo := next(photos), drawer(renderer))
+                missing += photo is None
+            files |= {numbered(name, view): content for name, content in own.items()}
+        if format == "scenes":
+            files |= room_files(row, scene, isinstance(run, Rooms))
         for file, content in files.items():
-            out.write(f"{name}/{file}", content)
+            out.write(f"{room.folder}/{file}", content)
     return missing, lines
+
+
+def _annotation_lines(scene: Scene, image: int, confidence: float) -> Iterator[str]:
+    for count, annotation in enumerate(annotations(detailed(scene)), image * MOST_FITTED):
+        score = confidence if annotation["score"] is None else annotation["score"]
+        yield json.dumps({"id": count, "image_id": image} | annotation | {"score": score})

@@ -17,12 +17,14 @@ from dollhouse.io.files import printable
 from dollhouse.io.templates import fill
 from dollhouse.reporting.cards import packed_mesh, write_cards
 from dollhouse.retrieval.index import COUNTED, Index, count_column
-from dollhouse.retrieval.queries import Query, first_copies, looked_up
+from dollhouse.retrieval.looks import first_copies
+from dollhouse.retrieval.queries import Query, looked_up
 from dollhouse.store.manifest import Manifest
 from dollhouse.store.planning import Plan
 from dollhouse.store.results import Row
+from dollhouse.store.rooms import open_run
 from dollhouse.store.run import Run
-from dollhouse.store.selection import entries_by_id
+from dollhouse.store.selection import photos_of
 
 _EACH = 100  # a big run shows this many of its most confident photos, of its least confident, and at random
 _UNFIT, _REASONS = 200, 20  # photos without a room, and reasons, that are listed
@@ -32,6 +34,7 @@ _FEW_ROOMS = 40  # are drawn in less time than a cluster takes to start
 def report(
     run: str | Path,
     *,
+    merged: bool = False,
     group_by: str | None = None,
     fold: bool = False,
     workers: int | None = None,
@@ -41,10 +44,11 @@ def report(
 
     `group_by` names a carried column. `fold` hides near-duplicates when the page opens.
     """
-    opened = Run.open(run)
+    opened = open_run(run, merged)
     group_by = carried(opened, group_by)
     with Pool(workers, scheduler) as pool:
-        index = Index(opened, partial(pool.map, few=2))
+        index = Index(opened, mapper := partial(pool.map, few=2))
+        photos = Index(opened.photos, mapper) if merged else index
         shown = looked_up(index, _sample(Query().matches(index, group_by)), ["id", "shard", "area", "free_area"])
         opened.folder.remove("report")
         cards = _cards(opened, shown, pool)
@@ -61,7 +65,8 @@ def report(
         data=data,
         group_by=group_by,
         fold=fold,
-        **_statistics(opened, index),
+        **_room_statistics(index),
+        **_photo_statistics(opened.photos, photos),
     )
     opened.folder.write("report/index.html", page.encode())
     return (opened.folder / "report/index.html").local or f"{opened.folder}/report/index.html"
@@ -81,12 +86,8 @@ def _sample(rooms: pa.Table) -> pa.Table:
 
 
 def _cards(run: Run, shown: pa.Table, pool: Pool) -> list[Row]:
-    entries = entries_by_id(run, shown)
-    shards = shown.group_by("shard").aggregate([("id", "list")]).sort_by("shard").to_pylist()
-    tasks = [(shard["shard"], [entries[name][1] for name in shard["id_list"]]) for shard in shards]
-    written = pool.map(
-        partial(write_cards, run.folder.location), tasks, few=len(tasks) if len(shown) < _FEW_ROOMS else 0
-    )
+    tasks = list(photos_of(run, shown))
+    written = pool.map(partial(write_cards, run.opener), tasks, few=len(tasks) if len(shown) < _FEW_ROOMS else 0)
     cards = {card["id"]: card for _, batch in written for card in batch}
     firsts = first_copies(run, shown)
     copies = np.bincount(firsts, minlength=len(shown)) - 1
@@ -98,25 +99,26 @@ def _cards(run: Run, shown: pa.Table, pool: Pool) -> list[Row]:
     ]
 
 
-def _statistics(run: Run, index: Index) -> dict[str, Any]:
+def _room_statistics(index: Index) -> dict[str, Any]:
     """Over all of the run, a part of the index at a time."""
-    tallies = {name: Counter[str]() for name in ("status", "reason", "room_type", "furniture")}
-    confidence, unfit = np.zeros(10, int), list[Row]()
-    for table in index.tables(["path", "status", "reason", "room_type", "confidence", *map(count_column, COUNTED)]):
-        for name in ("status", "reason", "room_type"):
-            tallies[name].update(
-                {row["values"]: row["counts"] for row in pc.value_counts(table[name].drop_null()).to_pylist()}
-            )
-        tallies["furniture"].update({name: np.count_nonzero(table[count_column(name)].to_numpy()) for name in COUNTED})
+    types, furniture, confidence = Counter[str](), Counter[str](), np.zeros(10, int)
+    for table in index.tables(["room_type", "confidence", *map(count_column, COUNTED)]):
+        types.update(_tally(table["room_type"]))
+        furniture.update({name: np.count_nonzero(table[count_column(name)].to_numpy()) for name in COUNTED})
         confidence += np.histogram(table["confidence"].drop_null().to_numpy(), 10, (0, 1))[0]
-        unfit += (
-            table.select(["path", "status", "reason"])
-            .filter(pc.field("status") != "ok")[: _UNFIT - len(unfit)]
-            .to_pylist()
-        )
-    return {name: (+tally).most_common(_REASONS) for name, tally in tallies.items()} | {
-        "counts": tallies["status"],
-        "pending": status_of(run, Plan(Manifest(run))).pending,
-        "confidence": confidence.tolist(),
-        "unfit": unfit,
-    }
+    tallies = {"room_type": types.most_common(), "furniture": (+furniture).most_common()}
+    return tallies | {"confidence": confidence.tolist(), "rooms": types.total()}
+
+
+def _photo_statistics(run: Run, index: Index) -> dict[str, Any]:
+    counts, reasons, unfit = Counter[str](), Counter[str](), list[Row]()
+    for table in index.tables(["path", "status", "reason"]):
+        counts.update(_tally(table["status"]))
+        reasons.update(_tally(table["reason"]))
+        unfit += table.filter(pc.field("status") != "ok")[: _UNFIT - len(unfit)].to_pylist()
+    pending = status_of(run, Plan(Manifest(run))).pending
+    return {"counts": counts, "reason": reasons.most_common(_REASONS), "pending": pending, "unfit": unfit}
+
+
+def _tally(column: pa.ChunkedArray) -> dict[str, int]:
+    return {row["values"]: row["counts"] for row in pc.value_counts(column.drop_null()).to_pylist()}

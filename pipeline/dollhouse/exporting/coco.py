@@ -2,14 +2,13 @@
 
 import itertools
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
 import cv2
 import numpy as np
-import pyarrow as pa
 from pycocotools import mask as rle
 
 from dollhouse.io.files import Folder
@@ -27,16 +26,14 @@ _MOST_PIXELS = 4_000_000  # masks of larger photos are drawn at this size, and e
 
 
 @contextmanager
-def coco_file(folder: Folder, photos: pa.Table) -> Iterator[Callable[[str], object]]:
-    """Write `annotations.json` as it comes: the photos, numbered from 1, then each annotation given to the callback."""
+def coco_file(folder: Folder, images: Iterable[dict[str, Any]]) -> Iterator[Callable[[str], object]]:
+    """Write `annotations.json` as it comes: the images, numbered from 1, then each annotation given to the callback."""
     header = {"info": {"description": "Furniture fitted by Dollhouse: model-labelled"}, "categories": _CATEGORIES}
     with folder.writing(COCO_FILE) as file:
         file.write(f'{json.dumps(header)[:-1]}, "licenses": [], "images": ['.encode())
-        for number, row in enumerate((row for batch in photos.to_batches() for row in batch.to_pylist()), 1):
-            image = {"id": number, "file_name": row["path"], "photo": row["id"]}
-            image |= {key: row[key] for key in ("width", "height", "confidence", "scale_interval")}
+        for number, image in enumerate(images, 1):
             comma = "," if number > 1 else ""
-            file.write(f"{comma}\n{json.dumps(image | {'folder': row['folder']})}".encode())
+            file.write(f"{comma}\n{json.dumps({'id': number} | image)}".encode())
         file.write(b'\n], "annotations": [')
         commas = itertools.chain([""], itertools.repeat(","))
         yield lambda annotation: file.write(f"{next(commas)}\n{annotation}".encode())

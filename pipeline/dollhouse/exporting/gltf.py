@@ -1,6 +1,6 @@
 """A scene as binary glTF."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from functools import lru_cache
 from typing import Any
@@ -25,7 +25,7 @@ _SMOOTH = np.cos(np.radians(50))  # faces that meet more gently than this are sh
 
 
 def to_glb(scene: Scene) -> bytes:
-    """One node per object under its name, a `room` node with one child per face, and a `camera` node.
+    """One node per object under its name, a `room` node with one child per face, and a node for each camera.
 
     The room's faces are one-sided and look inward, so that a viewer outside sees in.
     """
@@ -45,25 +45,33 @@ def to_glb(scene: Scene) -> bytes:
         model.graph.update(item.name, matrix=pose, metadata=metadata)
         for number, part in enumerate(by_material(parts_of(item.model, item.mesh))):
             model.add_geometry(part, f"{item.name}.{number}", f"{item.name}.{number}", item.name)
-    return with_camera(model, scene.camera, lambda tree: _finish(tree, scene))
+    return with_cameras(model, [view.camera for view in scene.observations], lambda tree: _finish(tree, scene))
 
 
-def with_camera(model: trimesh.Scene, camera: Camera, finish: Callable[[dict[str, Any]], None]) -> bytes:
-    """A GLB file of a Y-up model and a `camera` node whose view is the photo. `finish` may edit its JSON."""
-    for name, parent, matrix in _camera_nodes(camera):
-        model.graph.update(name, parent, matrix=matrix)
+def with_cameras(model: trimesh.Scene, cameras: Sequence[Camera], finish: Callable[[dict[str, Any]], None]) -> bytes:
+    """A GLB file of a Y-up model, with nodes `camera`, `camera_2` and so on, whose views are the photos.
 
-    def add_lens(tree: dict[str, Any]) -> None:
-        to_middle = camera.focal_px * np.linalg.norm(_lens_axis(camera))
-        lens = {"yfov": 2 * np.arctan(camera.height / 2 / to_middle), "aspectRatio": camera.width / camera.height}
-        extras = {"focal_px": camera.focal_px, "principal_point": list(camera.principal_point)}
-        tree["cameras"] = [
-            {"type": "perspective", "perspective": lens | {"znear": 0.05, "zfar": 500}, "extras": extras}
-        ]
-        next(node for node in tree["nodes"] if node["name"] == "camera")["camera"] = 0
+    `finish` may edit its JSON.
+    """
+    endings = [f"_{number + 1}" if number else "" for number in range(len(cameras))]
+    for camera, ending in zip(cameras, endings, strict=True):
+        for name, parent, matrix in _camera_nodes(camera):
+            model.graph.update(name + ending, parent and parent + ending, matrix=matrix)
+
+    def add_lenses(tree: dict[str, Any]) -> None:
+        tree["cameras"], nodes = list(map(_lens, cameras)), {node["name"]: node for node in tree["nodes"]}
+        for number, ending in enumerate(endings):
+            nodes[f"camera{ending}"]["camera"] = number
         finish(tree)
 
-    return model.export(file_type="glb", tree_postprocessor=add_lens)
+    return model.export(file_type="glb", tree_postprocessor=add_lenses)
+
+
+def _lens(camera: Camera) -> dict[str, Any]:
+    to_middle = camera.focal_px * np.linalg.norm(_lens_axis(camera))
+    lens = {"yfov": 2 * np.arctan(camera.height / 2 / to_middle), "aspectRatio": camera.width / camera.height}
+    extras = {"focal_px": camera.focal_px, "principal_point": list(camera.principal_point)}
+    return {"type": "perspective", "perspective": lens | {"znear": 0.05, "zfar": 500}, "extras": extras}
 
 
 def _pose(rotation: Array, position: Array) -> Array:

@@ -1,5 +1,6 @@
 """What exports have written into a folder, so that a later one removes what no longer holds, and nothing else."""
 
+import itertools
 import json
 import posixpath
 from collections.abc import Iterable, Iterator
@@ -7,7 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from dollhouse.exporting.coco import COCO_FILE
-from dollhouse.exporting.scene_files import SCENE_FILES
+from dollhouse.exporting.scene_files import ROOM_FILES, VIEW_FILES, numbered
 from dollhouse.io.files import Folder
 from dollhouse.io.listing import files_below
 from dollhouse.photos.folder_names import safe_folder
@@ -15,37 +16,44 @@ from dollhouse.photos.folder_names import safe_folder
 AGREEMENT_FILE = "agreement.png"
 
 _LEDGER = ".dollhouse-ledger.json"
-_FILES = {"scenes": (*reversed(SCENE_FILES), AGREEMENT_FILE), "coco": (AGREEMENT_FILE,)}  # in the order of removal
 
 
 class Written(NamedTuple):
-    """One photo's files in one format."""
+    """One room's files in one format."""
 
     format: str
     folder: str
     state: str
     """A hash of all that the files show."""
+    views: int = 1
+
+    @property
+    def files(self) -> list[str]:
+        """In the order of removal."""
+        of_room, of_view = {"scenes": (ROOM_FILES, VIEW_FILES)}.get(self.format, ((), ()))
+        each = (numbered(name, view) for view in range(self.views) for name in (*of_view, AGREEMENT_FILE))
+        return [*reversed(of_room), *each]
 
 
 def read_ledger(out: Folder) -> set[Written]:
     text = out.read(_LEDGER)
-    found = map(Written._make, json.loads(text)) if text else _recognised(out)
+    found = itertools.starmap(Written, json.loads(text)) if text else _recognised(out)
     return {item for item in found if item.folder == safe_folder(item.folder)}
 
 
 def replace_ledger(out: Folder, old: set[Written], new: set[Written]) -> int:
-    """Remove the files that only `old` has, and return how many photos are gone from the folder.
+    """Remove the files that only `old` has, and return how many rooms are gone from the folder.
 
     The ledger is written before the new files are, so that it also covers an export that is interrupted.
     """
     stale = old - new
-    held = {(item.folder, item.format) for item in old & new}
+    folders = _folders(stale)
+    held = {(item.folder, name) for item in old & new if item.folder in folders for name in item.files}
     if any(item.format == "coco" for item in stale):
         out.remove_file(COCO_FILE)
     for item in stale:
-        shared = {name for format, names in _FILES.items() if (item.folder, format) in held for name in names}
-        for name in _FILES[item.format]:
-            if name not in shared:
+        for name in item.files:
+            if (item.folder, name) not in held:
                 out.remove_file(f"{item.folder}/{name}")
     out.write(_LEDGER, json.dumps(sorted(new)).encode())
     return len(_folders(stale) - _folders(new))

@@ -1,4 +1,4 @@
-"""The files that stand for one matched photo."""
+"""The files that stand for one room."""
 
 import json
 
@@ -12,7 +12,8 @@ from dollhouse.render.interface import Draw
 from dollhouse.scene.furnished import Scene
 from dollhouse.store.results import Row
 
-SCENE_FILES = ("depth.png", "normals.png", "labels.png", "overlay.jpg", "floorplan.svg", "scene.glb", "scene.json")
+VIEW_FILES = ("depth.png", "normals.png", "labels.png", "overlay.jpg")
+ROOM_FILES = ("floorplan.svg", "scene.glb", "scene.json")
 """In the order in which they are written."""
 
 _OVERLAY_AREA = 4_000_000
@@ -35,13 +36,25 @@ _IN_JSON = (
 )
 
 
-def scene_files(row: Row, scene: Scene, photo: bytes | None, draw: Draw) -> dict[str, bytes]:
-    """The content of `SCENE_FILES`."""
+def numbered(name: str, view: int) -> str:
+    """The name of a file for one of a room's photos, counted from 0: `depth.png`, `depth-2.png` and so on."""
+    return name.replace(".", f"-{view + 1}.") if view else name
+
+
+def view_files(scene: Scene, photo: bytes | None, draw: Draw) -> dict[str, bytes]:
+    """The content of `VIEW_FILES`, from the first camera."""
     shown = detailed(scene)
-    maps = draw_maps(shown, row["width"], row["height"], draw)
+    maps = draw_maps(shown, int(scene.camera.width), int(scene.camera.height), draw)
     return {f"{name}.png": encode(image, ".png") for name, image in maps._asdict().items()} | {
-        "overlay.jpg": encode(overlay(shown, backdrop(photo, scene, _OVERLAY_AREA)), ".jpg"),
+        "overlay.jpg": encode(overlay(shown, backdrop(photo, scene, _OVERLAY_AREA)), ".jpg")
+    }
+
+
+def room_files(row: Row, scene: Scene, is_merged: bool) -> dict[str, bytes]:
+    """The content of `ROOM_FILES`."""
+    fields = {key: row[key] for key in (*_IN_JSON, *(("photos", "cameras") if is_merged else ()))}
+    return {
         "floorplan.svg": floor_plan(scene).encode(),
         "scene.glb": to_glb(scene),
-        "scene.json": json.dumps({key: row[key] for key in _IN_JSON}, indent=1).encode(),
+        "scene.json": json.dumps(fields, indent=1).encode(),
     }

@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 from safetensors.numpy import load_file, save
 
+from dollhouse.cues.weights import trained_file
 from dollhouse.scene.arrays import Array
 
 MERGER_FILE = "merger.safetensors"
@@ -25,8 +26,9 @@ class Merger:
     """A weight for each hidden unit, and then a bias."""
 
     @classmethod
-    def load(cls, path: Path) -> Self:
-        arrays = load_file(path)
+    def load(cls, path: Path | None = None) -> Self:
+        """By default, the one in use."""
+        arrays = load_file(path or trained_file(MERGER_FILE))
         return cls(arrays, arrays.pop(_BIAS), arrays.pop(_OUTPUT))
 
     def file_content(self) -> bytes:

@@ -1,5 +1,6 @@
 """From a group's photos to its rooms."""
 
+import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -11,9 +12,9 @@ from dollhouse.matching.table_features import TABLE_FEATURES
 from dollhouse.merging.adjusting import adjusted
 from dollhouse.merging.grouping import Cluster, clusters
 from dollhouse.merging.layouts import joint_layouts
+from dollhouse.merging.merger import Merger
 from dollhouse.merging.openings import joint_openings
 from dollhouse.merging.pieces import joint_pieces
-from dollhouse.merging.merger import Merger
 from dollhouse.merging.poses import Pose
 from dollhouse.merging.standing import Floor
 from dollhouse.merging.views import View
@@ -59,6 +60,12 @@ def rooms_of(views: Sequence[View], merger: Merger, ranker: Ranker) -> list[Room
         scene = len(members) > 1 and _joint_scene([views[i] for i in members], _joint_poses(views, cluster), ranker)
         rooms += [Room(members, scene)] if scene else [Room((i,), views[i].scene) for i in members]
     return sorted(rooms, key=lambda room: room.photos)
+
+
+def joint_verdict(room_types: Sequence[str], confidences: Sequence[float]) -> tuple[str, float]:
+    """A room's type and confidence, from those of its photos. Of types named equally often, the surer photo's wins."""
+    surest_first = [room_types[number] for number in np.argsort(confidences, kind="stable")[::-1]]
+    return statistics.mode(surest_first), float(np.mean(confidences))
 
 
 def _joint_poses(views: Sequence[View], cluster: Cluster) -> list[Pose]:

@@ -9,7 +9,7 @@ import shapely
 import trimesh
 from PIL import Image
 
-from dollhouse.exporting.gltf import with_camera
+from dollhouse.exporting.gltf import with_cameras
 from dollhouse.exporting.maps import encode
 from dollhouse.meshes.materials import by_material, painted
 from dollhouse.meshes.parts import Part, rectangle
@@ -109,7 +109,7 @@ def _model(popup: Popup, pixels: Array) -> bytes:
     colour = np.median(cv2.resize(pixels, grid, interpolation=cv2.INTER_AREA)[sheets[0][0]], axis=0) / 255
     base = Part((), np.insert(rectangle(low, high), 2, -0.03, axis=1), QUAD, painted("hidden ground", colour))
     model.add_geometry(*by_material([base]), "hidden_ground", "hidden_ground")
-    return with_camera(model, camera, _unlit)
+    return with_cameras(model, [camera], _unlit)
 
 
 def _unlit(tree: dict[str, Any]) -> None:

@@ -1,6 +1,7 @@
-"""The pictures and the data of one photo in the report."""
+"""The pictures and the data of one room in the report."""
 
 import base64
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,14 @@ from dollhouse.exporting.floor_plan import floor_plan
 from dollhouse.exporting.maps import draw_maps, encode, false_color
 from dollhouse.exporting.overlay import overlay
 from dollhouse.meshes.detail import detailed
-from dollhouse.photos.entries import Entry
-from dollhouse.scene.arrays import size_of
+from dollhouse.scene.arrays import Array, size_of
 from dollhouse.scene.furnished import Scene
 from dollhouse.scene.mesh import Mesh
 from dollhouse.scene.shell import face_patches
-from dollhouse.store.results import Row
+from dollhouse.store.results import Row, camera_fields
+from dollhouse.store.rooms import Rooms
 from dollhouse.store.run import Run
+from dollhouse.store.selection import Matched
 
 _AREA = 800 * 600
 _OF_A_PIECE: tuple[str, ...] = (
@@ -35,30 +37,38 @@ _OF_A_PIECE: tuple[str, ...] = (
 _OF_A_PIECE += ("score", "mesh")
 
 
-def write_cards(location: str, task: tuple[int, list[Entry]]) -> list[Row]:
-    """Write the pictures of some of a shard's photos, named by id, into the run's report; return the page's data."""
-    run, entries = Run.open(location), {entry.id: entry for entry in task[1]}
-    rows = run.results(task[0]).filter(pc.field("id").isin(list(entries))).to_pylist()
-    for row, file in zip(rows, matched_files([entries[row["id"]] for row in rows]), strict=True):
-        scene = run.scene(row)
-        pixels, shown = backdrop(file, scene, _AREA), detailed(scene)
-        maps = draw_maps(shown, *size_of(pixels))
-        pictures = {
-            "photo": pixels,
-            "overlay": overlay(shown, pixels),
-            "depth": false_color(maps.depth),
-            "normals": maps.normals,
-        }
-        for name, picture in pictures.items():
-            run.folder.write(f"report/pictures/{row['id']}-{name}.jpg", encode(picture, ".jpg"))
+def write_cards(open_it: Callable[[], Run], task: tuple[int, dict[str, list[Matched]]]) -> list[Row]:
+    """Write the pictures of some of a shard's rooms, named by id, into the run's report; return the page's data."""
+    run, (shard, photos_by_id) = open_it(), task
+    rows = run.results(shard).filter(pc.field("id").isin(list(photos_by_id))).to_pylist()
+    files = matched_files([entry for row in rows for _, entry in photos_by_id[row["id"]]])
+    for row in rows:
+        scene, row["views"] = run.scene(row), []
+        for view, (_, entry) in enumerate(photos_by_id[row["id"]]):
+            seen = scene.from_view(view)
+            for name, picture in _pictures(seen, next(files)).items():
+                run.folder.write(f"report/pictures/{entry.id}-{name}.jpg", encode(picture, ".jpg"))
+            row["views"].append({"id": entry.id, "camera": camera_fields(seen.camera)["camera"]})
         run.folder.write(f"report/pictures/{row['id']}-plan.svg", floor_plan(scene).encode())
         row["shell"] = _shell(scene)
     return [
-        {key: row[key] for key in ("id", "path", "name", "room_type", "confidence", "room", "shell", "camera")}
+        {key: row[key] for key in ("id", "path", "name", "room_type", "confidence", "room", "shell", "views")}
         | {"scale_interval": row["scale_interval"], "conflicts": row["conflicts"] or []}
+        | {"paths": row["photos"] if isinstance(run, Rooms) else [row["path"]]}
         | {"objects": [{key: item[key] for key in _OF_A_PIECE} for item in row["objects"]]}
         for row in rows
     ]
+
+
+def _pictures(scene: Scene, file: bytes | None) -> dict[str, Array]:
+    pixels, shown = backdrop(file, scene, _AREA), detailed(scene)
+    maps = draw_maps(shown, *size_of(pixels))
+    return {
+        "photo": pixels,
+        "overlay": overlay(shown, pixels),
+        "depth": false_color(maps.depth),
+        "normals": maps.normals,
+    }
 
 
 def _shell(scene: Scene) -> list[dict[str, Any]]:

@@ -22,6 +22,7 @@ from dollhouse.retrieval.similarity import ITEM, SITE, described
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.categories import CATEGORIES
 from dollhouse.scene.layout import OPENING_KINDS
+from dollhouse.store.rooms import Rooms
 from dollhouse.store.run import Run
 
 _VERSION = 5  # to be raised with any change to the columns, or to SITE or ITEM
@@ -31,6 +32,13 @@ _COPIED = ["id", "path", "name", "status", "reason", "room_type", "confidence", 
 COUNTED = (*CATEGORIES, *OPENING_KINDS)
 
 Mapper = Callable[[Callable[[Any], bytes], list[Any]], Iterable[tuple[Any, bytes]]]
+
+
+class Contents(NamedTuple):
+    """An index's name, and what makes its rows for some shards: one for each of theirs."""
+
+    name: str
+    rows: Callable[[Run, list[int]], pa.Table]
 
 
 class _Part(NamedTuple):
@@ -50,24 +58,29 @@ class Index:
     Rows without a room have zeros there.
     """
 
-    def __init__(self, run: Run, mapper: Mapper = _in_this_process) -> None:
-        self._folder, self._unsaved = run.folder / f"index/{run.TABLE}", dict[str, bytes]()
+    def __init__(self, run: Run, mapper: Mapper = _in_this_process, contents: Contents | None = None) -> None:
+        """Indexes of other `contents` have the same parts and rows."""
+        contents = contents or Contents("facts", _rows)
+        prefix = f"{run.TABLE}-{contents.name}_"
+        self._folder, self._unsaved = run.folder / "index", dict[str, bytes]()
         listing = files_below(f"{run.folder}/{run.TABLE}", (".parquet",)) if (run.folder / run.TABLE).exists() else ()
         stamps = [(int(location.rpartition("/")[2].partition(".")[0]), stamp) for location, stamp in listing]
         groups = [list(group) for _, group in itertools.groupby(stamps, lambda pair: pair[0] // _SHARDS_PER_PART)]
         parts = [
-            _Part(f"{short_hash(repr((_VERSION, run.header.carried, g)).encode())}.parquet", [s for s, _ in g])
+            _Part(f"{prefix}{short_hash(repr((_VERSION, run.header.carried, g)).encode())}.parquet", [s for s, _ in g])
             for g in groups or [[(0, "")]]
         ]
         self.parts, stored = [part.name for part in parts], set(self._folder.names())
-        for part, content in mapper(partial(_made, run.opener), [p for p in parts if p.name not in stored]):
+        missing = [part for part in parts if part.name not in stored]
+        for part, content in mapper(partial(_made, run.opener, contents), missing):
             try:
-                run.folder.write(f"index/{run.TABLE}/{part.name}", content)
+                run.folder.write(f"index/{part.name}", content)
             except OSError:  # a run that may only be read can still be searched
                 self._unsaved[part.name] = content
         with suppress(OSError):
             for name in stored - set(self.parts):
-                self._folder.remove(name)
+                if name.startswith(prefix) or "_" not in name:  # the others are of other contents
+                    self._folder.remove(name)
 
     def read(self, part: str, columns: list[str]) -> pa.Table:
         return unpack_table(self._unsaved.get(part) or self._folder.require(part), columns)
@@ -88,28 +101,30 @@ def carried_column(name: str) -> str:
 
 
 def records_in(column: pa.ChunkedArray, dtype: np.dtype[Any]) -> Array:
-    """What `_packed` made a column of."""
+    """What `packed` made a column of."""
     values = column.combine_chunks()
     size = np.frombuffer(values.buffers()[1], np.int32)[len(values)] if len(values) else 0
     return np.frombuffer(values.buffers()[2] or b"", np.uint8, size).view(dtype)
 
 
-def _packed(records: Array, counts: Array) -> pa.Array:
+def packed(records: Array, counts: Array) -> pa.Array:
+    """A column of bytes, with so many records in each row."""
     starts = (np.r_[0, counts.cumsum()] * records.itemsize).astype(np.int32)
     return pa.Array.from_buffers(
         pa.binary(), len(counts), [None, pa.py_buffer(starts), pa.py_buffer(records.tobytes())]
     )
 
 
-def _made(open_it: Callable[[], Run], part: _Part) -> bytes:
+def _made(open_it: Callable[[], Run], contents: Contents, part: _Part) -> bytes:
     run = open_it()
     batches = [part.shards[first : first + _SHARDS_AT_ONCE] for first in range(0, len(part.shards), _SHARDS_AT_ONCE)]
-    return pack_table(pa.concat_tables(_rows(run, shards) for shards in batches))
+    return pack_table(pa.concat_tables(contents.rows(run, shards) for shards in batches))
 
 
 def _rows(run: Run, shards: list[int]) -> pa.Table:
     carried = run.header.carried_names
-    wanted = sorted({*_COPIED, *columns_of(run), *carried.values()})
+    copied = [*_COPIED, *(["photos"] if isinstance(run, Rooms) else [])]
+    wanted = sorted({*copied, *columns_of(run), *carried.values()})
     tables = [run.results(shard, wanted) for shard in shards]
     rows = pa.concat_tables(tables)
     ok = pc.equal(rows["status"], "ok").to_numpy()
@@ -126,7 +141,7 @@ def _rows(run: Run, shards: list[int]) -> pa.Table:
     width, length, area, free_area = _lower_bounds(extents, furnished=not run.header.identity["layout_only"])
     sides = spread(np.sort(np.c_[width, length]), np.float32)
     return pa.table(
-        {name: rows[name] for name in _COPIED}
+        {name: rows[name] for name in copied}
         | {carried_column(name): rows[column] for name, column in carried.items()}
         | {
             "shard": np.repeat(shards, list(map(len, tables))).astype(np.int32),
@@ -136,8 +151,8 @@ def _rows(run: Run, shards: list[int]) -> pa.Table:
         | {"free_area": spread(free_area, np.float32), "measured": spread(extents.all_walls_seen)}
         | {"area": spread(area, np.float32)}
         | dict(zip(map(count_column, COUNTED), spread(np.c_[counts, extents.opening_counts]).T, strict=True))
-        | {"site": _packed(spread(sites, SITE), np.ones(len(rows), int))}
-        | {"items": _packed(items.view(ITEM), spread(sites["count"]))}
+        | {"site": packed(spread(sites, SITE), np.ones(len(rows), int))}
+        | {"items": packed(items.view(ITEM), spread(sites["count"]))}
     )
 
 

@@ -1,25 +1,24 @@
 """Choosing rooms from a run's index."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from dollhouse.analysis.extents import Extents
-from dollhouse.cues.stored import read_cues
-from dollhouse.retrieval.index import Index, carried_column, count_column, records_in
+from dollhouse.retrieval.index import Index, Mapper, carried_column, count_column, records_in
+from dollhouse.retrieval.looks import looks, resemblances
 from dollhouse.retrieval.similarity import ITEM, SITE, described, similarities
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.furnished import Scene
 from dollhouse.store.run import Run
-from dollhouse.store.selection import entries_by_id
 
-_SAME_PICTURE = 0.955  # cosine between the embeddings of a photo and its resized, recompressed or trimmed copy
+type Ranking = Callable[[int], Array]
+"""From the number of a part of the index: how good an answer each of its rows is."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,7 @@ class Query:
     min_area: float = 0.0
     min_free_area: float = 0.0
     min_confidence: float = 0.0
-    like: Scene | None = None
+    ranking: Ranking | None = None
     except_id: str | None = None
 
     def _test(self) -> pc.Expression:
@@ -50,23 +49,34 @@ class Query:
     def matches(self, index: Index, group_by: str | None) -> pa.Table:
         """Each matching room's `part`, `row` and `rank`, and its `group`. A higher rank is a better answer."""
         wanted = ["confidence", "area", "free_area", "short", "long", *map(count_column, {*self.has, *self.without})]
-        optional = {"room_type": self.room_type, "id": self.except_id, "site": self.like, "items": self.like}
-        wanted += [column for column, asked in optional.items() if asked]
+        wanted += [column for column, asked in {"room_type": self.room_type, "id": self.except_id}.items() if asked]
         grouping = {"group": carried_column(group_by)} if group_by else {}
-        query = self.like and described(Extents.of_scene(replace(self.like, observations=self.like.observations[:1])))
 
         def found_in(part: int) -> pa.Table:
             table = index.read(index.parts[part], [*wanted, *grouping.values()])
-            rank = table["confidence"]
-            if query:
-                rank = similarities(*query, records_in(table["site"], SITE), records_in(table["items"], ITEM))
+            rank = self.ranking(part) if self.ranking else table["confidence"]
             added = {"part": np.full(len(table), part), "row": np.arange(len(table)), "rank": rank}
             added |= {name: table[column] for name, column in grouping.items()}
-            tested = {name: table[name] for name in wanted if name not in ("site", "items")}
+            tested = {name: table[name] for name in wanted}
             return pa.table(tested | added).filter(self._test()).select(list(added))
 
         with ThreadPoolExecutor(pa.cpu_count()) as threads:
             return pa.concat_tables(threads.map(found_in, range(len(index.parts))))
+
+
+def by_arrangement(index: Index, scene: Scene) -> Ranking:
+    query = described(Extents.of_scene(scene))
+
+    def ranking(part: int) -> Array:
+        table = index.read(index.parts[part], ["site", "items"])
+        return similarities(*query, records_in(table["site"], SITE), records_in(table["items"], ITEM))
+
+    return ranking
+
+
+def by_appearance(run: Run, mapper: Mapper, embeddings: Array) -> Ranking:
+    index = Index(run, mapper, looks(embeddings.shape[1]))
+    return lambda part: resemblances(embeddings, index.read(index.parts[part], ["looks", "count"]))
 
 
 def best_of_groups(matches: pa.Table) -> pa.Table:
@@ -89,20 +99,3 @@ def looked_up(index: Index, matches: pa.Table, columns: list[str]) -> pa.Table:
     ]
     found = pa.concat_tables(tables).take(np.argsort(np.argsort(parts, kind="stable")))
     return pa.table({name: table[name] for table in (matches, found) for name in table.column_names})
-
-
-def first_copies(run: Run, photos: pa.Table) -> Array:
-    """For each row with `id` and `shard`: the first row that shows the same picture, which may be itself."""
-    entries, embeddings = entries_by_id(run, photos), dict[str, Any]()
-    for name, (slot, entry) in entries.items():
-        if cues := read_cues(run, slot, entry.content, ("embedding",)):
-            embeddings[name] = cues.embedding / np.linalg.norm(cues.embedding)
-    firsts, leaders = np.arange(len(photos)), dict[int, Array]()
-    for row, name in enumerate(photos["id"].to_pylist()):
-        if name in embeddings:
-            cosines = np.array(list(leaders.values()) or [0 * embeddings[name]]) @ embeddings[name]
-            if cosines.max() > _SAME_PICTURE:
-                firsts[row] = list(leaders)[cosines.argmax()]
-            else:
-                leaders[row] = embeddings[name]
-    return firsts

@@ -145,6 +145,11 @@ class Scene:
         """To be drawn from there."""
         return replace(self, observations=(Observation(camera), *self.observations))
 
+    def from_view(self, number: int) -> Self:
+        """To be drawn from the camera of that observation."""
+        views = self.observations
+        return replace(self, observations=(views[number], *views[:number], *views[number + 1 :]))
+
     def with_cues(self, cues: Cues | None) -> Self:
         """With those cues in its first observation."""
         return replace(self, observations=(replace(self.observations[0], cues=cues), *self.observations[1:]))

@@ -54,7 +54,7 @@ def claim(location: str | Path, identity: Mapping[str, Any], catalog: str | None
 
 def _start_over(run: Run, identity: Mapping[str, Any]) -> None:
     """For a run with nothing finished, as after a mistaken option."""
-    for name in ("done", "results"):
+    for name in ("done", "results", "rooms"):
         run.folder.remove(name)
     run.cues.clear()
     run.write_header(run.header.model_copy(update={"identity": dict(identity)}))

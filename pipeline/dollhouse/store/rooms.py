@@ -56,10 +56,15 @@ class Rooms(Run):
     def photos(self) -> Run:
         return self._photos
 
-    def photo_shards(self, rows: pa.Table) -> set[int]:
-        files = (self.results(number, ["id", "slots"]) for number in set(rows["shard"].to_pylist()))
-        wanted = (file.filter(pc.field("id").isin(rows["id"].to_pylist()))["slots"].to_pylist() for file in files)
-        return {slot // SHARD_CAPACITY for rooms in wanted for slots in rooms for slot in slots}
+    def members(self, shard: int, ids: list[str]) -> dict[str, list[tuple[int, str]]]:
+        rows = self.results(shard, ["id", "slots", "photo_ids"]).filter(pc.field("id").isin(ids)).to_pylist()
+        shards = ([slot // SHARD_CAPACITY for slot in row["slots"]] for row in rows)
+        return {row["id"]: list(zip(next(shards), row["photo_ids"], strict=True)) for row in rows}
+
+    def rows_showing(self, photo_ids: list[str]) -> list[str]:
+        rows = pa.concat_tables(self.results(shard, ["id", "photo_ids"]) for shard in self.shards()).combine_chunks()
+        places = pc.index_in(pa.array(photo_ids), pc.list_flatten(rows["photo_ids"]))
+        return list(rows["id"].take(pc.list_parent_indices(rows["photo_ids"]).take(places)).to_pylist())
 
     def scene(self, row: Row) -> Scene:
         return scene_from(row, self.mesh, self.folder / "meshes", row["cameras"])

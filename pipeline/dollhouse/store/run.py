@@ -60,9 +60,13 @@ class Run:
         """The same run with a row for each photo."""
         return self
 
-    def photo_shards(self, rows: pa.Table) -> set[int]:
-        """The shards that hold the photos of some rows, which have `id` and `shard`."""
-        return set(rows["shard"].to_pylist())
+    def members(self, shard: int, ids: list[str]) -> dict[str, list[tuple[int, str]]]:
+        """For some of a shard's rows, by id: the shard and the id of each of their photos."""
+        return {name: [(shard, name)] for name in ids}
+
+    def rows_showing(self, photo_ids: list[str]) -> list[str]:
+        """The id of the row that each of some `ok` photos belongs to."""
+        return photo_ids
 
     @staticmethod
     def is_at(location: str | Path) -> bool:

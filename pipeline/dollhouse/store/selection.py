@@ -1,5 +1,6 @@
 """Picking photos out of a run."""
 
+import itertools
 import os
 import posixpath
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,6 +17,14 @@ from dollhouse.store.manifest import Manifest, matched_content
 from dollhouse.store.results import Row
 from dollhouse.store.run import Run
 from dollhouse.urls import public
+
+type Matched = tuple[int, Entry]
+"""A photo's slot, and its entry with the `content` that its row was made from, and not what it holds now."""
+
+_SHARDS_AT_ONCE = 128  # whose photos are looked up in the manifest together
+
+NAMING = ["id", "path", "name", "status", "reason"]
+"""The columns that `ids_named` needs."""
 
 
 class NoSuchPhotoError(UsageError):
@@ -47,25 +56,45 @@ def named(photos: pa.Table, names: Iterable[str], exactly: bool = False) -> list
     return rows
 
 
+def ids_named(run: Run, photos: pa.Table, names: Iterable[str], exactly: bool = False) -> list[str]:
+    """The ids of the run's rows that hold the `named` ones of its photos, each of which must have a room."""
+    require_rooms(chosen := photos.take(named(photos, names, exactly)))
+    return run.rows_showing(chosen["id"].to_pylist())
+
+
 def require_rooms(photos: pa.Table) -> None:
     """Refuse a table, with `path`, `status` and `reason`, in which some photo has no room."""
     if unfit := photos.filter(pc.field("status") != "ok")[:1].to_pylist():
         raise UsageError(f"{unfit[0]['path']} has no room: it is {unfit[0]['status']}. {unfit[0]['reason']}")
 
 
-def entries_by_id(run: Run, photos: pa.Table) -> dict[str, tuple[int, Entry]]:
-    """The slots and entries of a table's rows, which have `id` and `shard`: see `as_matched`."""
+def entries_by_id(run: Run, photos: pa.Table) -> dict[str, Matched]:
+    """Of a table of photos, which has `id` and `shard`."""
     wanted = set(photos["id"].to_pylist())
     return {
         entry.id: (slot, entry)
-        for shard, entries in Manifest(run.photos).shards(run.photo_shards(photos))
-        for slot, entry in as_matched(run.photos, shard, entries)
+        for shard, entries in Manifest(run).shards(set(photos["shard"].to_pylist()))
+        for slot, entry in _as_matched(run, shard, entries)
         if entry.id in wanted
     }
 
 
-def as_matched(run: Run, shard: int, entries: list[Entry]) -> list[tuple[int, Entry]]:
-    """A shard's slots and entries, each with the `content` that its row was made from, and not what it holds now."""
+def photos_of(run: Run, rows: pa.Table) -> Iterator[tuple[int, dict[str, list[Matched]]]]:
+    """For rows that have `id` and `shard`, a shard at a time: the photos of each, by its id."""
+    for batch in itertools.batched(_ids_by_shard(rows), _SHARDS_AT_ONCE, strict=False):
+        members = {shard: run.members(shard, ids) for shard, ids in batch}
+        every = [photo for own in members.values() for photos in own.values() for photo in photos]
+        entries = entries_by_id(run.photos, pa.table(list(zip(*every, strict=True)), ["shard", "id"]))
+        for shard, own in members.items():
+            yield shard, {row: [entries[name] for _, name in photos] for row, photos in own.items()}
+
+
+def _ids_by_shard(rows: pa.Table) -> Iterator[tuple[int, list[str]]]:
+    groups = rows.group_by("shard", use_threads=False).aggregate([("id", "list")]).sort_by("shard")
+    return ((shard.as_py(), ids.as_py()) for shard, ids in zip(groups["shard"], groups["id_list"], strict=True))
+
+
+def _as_matched(run: Run, shard: int, entries: list[Entry]) -> list[Matched]:
     rows = {row["id"]: row for row in run.results(shard, ["id", "content_hash", "digest"]).to_pylist()}
     return [
         (slot, entry._replace(content=matched_content(entry, rows[entry.id])))
@@ -76,12 +105,12 @@ def as_matched(run: Run, shard: int, entries: list[Entry]) -> list[tuple[int, En
 
 def rows_of(run: Run, photos: pa.Table) -> Iterator[Row]:
     """The whole rows of a table's rows, which have `id` and `shard`, in the order of their shards."""
-    for group in photos.group_by("shard").aggregate([("id", "list")]).sort_by("shard").to_pylist():
-        yield from run.results(group["shard"]).filter(pc.field("id").isin(group["id_list"])).to_pylist()
+    for shard, ids in _ids_by_shard(photos):
+        yield from run.results(shard).filter(pc.field("id").isin(ids)).to_pylist()
 
 
-def sample_entries(run: Run, count: int | None) -> list[tuple[int, Entry]]:
-    """The slots and entries of that many distinct `ok` photos, or of all. Ids are hashes, so the lowest are random."""
+def sample_entries(run: Run, count: int | None) -> list[Matched]:
+    """That many distinct `ok` photos, or of all. Ids are hashes, so the lowest are random."""
     if count is not None and count < 1:
         raise UsageError(f"--sample is {count}. Give 1 or more.")
     photos = overview(run, ["id", "status", "duplicate_of"])

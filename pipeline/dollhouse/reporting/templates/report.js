@@ -1,5 +1,5 @@
 // Users' text only ever becomes text nodes.
-const [controls, gallery, detail] = ["controls", "gallery", "detail"].map(id => document.getElementById(id));
+const [controls, gallery, detail, view] = ["controls", "gallery", "detail", "view"].map(id => document.getElementById(id));
 const viewer = new Viewer(detail.querySelector("canvas"));
 const spaced = name => name.replaceAll("_", " ");
 const area = value => `≥ ${value.toFixed(1)} m²`;
@@ -32,6 +32,7 @@ function chip(category, text) {
 
 function card(room) {
   const facts = [spaced(room.room_type), `confidence ${room.confidence.toFixed(2)}`, area(room.area)];
+  if (room.views.length > 1) facts.push(`${room.views.length} photos`);
   if (controls.fold.checked && room.copies) facts.push(`${room.copies} more like it`);
   const chips = grouped(kindsIn(room), kind => kind).map(([category, items]) =>
     chip(category, spaced(category) + (items.length > 1 ? ` × ${items.length}` : "")));
@@ -44,7 +45,7 @@ function card(room) {
 function list() {
   const {text, type, has, confidence, order, fold, least} = controls.elements;
   const rooms = data.rooms.filter(room =>
-    room.path.toLowerCase().includes(text.value.toLowerCase()) && room.confidence >= confidence.value
+    room.paths.some(path => path.toLowerCase().includes(text.value.toLowerCase())) && room.confidence >= confidence.value
     && (!type.value || room.room_type == type.value) && !(fold.checked && room.copies < 0)
     && (!has.value || kindsIn(room).includes(has.value))).sort(orders[order.value]);
   const groups = grouped(rooms, room => room.group), column = gallery.dataset.group;
@@ -59,7 +60,8 @@ function list() {
 
 function showLayer(name) {
   layer = name;
-  document.getElementById("layer").src = `pictures/${current.id}-${layer}.jpg`;
+  document.getElementById("layer").src = `pictures/${current.views[view.selectedIndex].id}-${layer}.jpg`;
+  detail.querySelector(".heading small").textContent = current.paths[view.selectedIndex];
   for (const tab of detail.querySelectorAll("[data-layer]")) tab.ariaPressed = tab.dataset.layer == layer;
 }
 
@@ -69,7 +71,8 @@ function open(room) {
   const sides = size => `${size.map(side => side.toFixed(2)).join(" × ")} m${doubt}`;
   current = room;
   detail.querySelector("h2").textContent = room.name;
-  detail.querySelector(".heading small").textContent = room.path;
+  view.replaceChildren(...room.views.map((_, number) => make("option", {}, `Photo ${number + 1} of ${room.views.length}`)));
+  view.hidden = room.views.length < 2;
   document.getElementById("plan").src = `pictures/${room.id}-plan.svg`;
   detail.querySelector("table").replaceChildren(
     row(make("b", {}, spaced(room.room_type)), `floor ${area(room.area)}`, `free ${area(room.free_area)}`,
@@ -94,6 +97,7 @@ detail.onclick = ({target}) => {
 };
 detail.onkeydown = ({key}) => key.match(/^Arrow(Left|Right)$/) && step(key == "ArrowLeft" ? -1 : 1);
 detail.onclose = () => history.replaceState(null, "", "#");
+view.onchange = () => showLayer(layer);
 controls.oninput = list;
 controls.onsubmit = event => event.preventDefault();
 list();

@@ -16,7 +16,7 @@ class Viewer {
     };
   }
 
-  show({room, shell, camera, objects}) {
+  show({room, shell, views, objects}) {
     const bytes = text => Uint8Array.from(atob(text), letter => letter.charCodeAt(0));
     const pale = color => color.map(value => 0.3 * value + 0.7 * 255);
     this.size = room.max;
@@ -35,10 +35,12 @@ class Viewer {
         this.triangles.push([[...faces.subarray(i, i + 3)].map(point), item.visible ? color : pale(color)]);
       }
     }
-    const [right, down, ahead] = camera.rotation;
-    const rim = [[1, 1], [1, -1], [-1, -1], [-1, 1]].map(([u, v]) =>
-      camera.position.map((value, i) => value + 0.25 * ahead[i] + 0.14 * u * right[i] + 0.1 * v * down[i]));
-    rim.forEach((corner, i) => this.triangles.push([[camera.position, corner, rim[(i + 1) % 4]], [245, 158, 11]]));
+    for (const {camera: {position, rotation: [right, down, ahead]}} of views) {
+      const rim = [[1, 1], [1, -1], [-1, -1], [-1, 1]].map(([u, v]) =>
+        position.map((value, i) => value + 0.25 * ahead[i] + 0.14 * u * right[i] + 0.1 * v * down[i]));
+      rim.forEach((corner, i) => this.triangles.push([[position, corner, rim[(i + 1) % 4]], [245, 158, 11]]));
+    }
+    const ahead = views[0].camera.rotation[2];
     Object.assign(this, {turn: Math.atan2(ahead[0], ahead[1]) + 0.25, tilt: 0.65, zoom: 1});
     this.draw();
   }
