@@ -14,7 +14,7 @@ _ANGLE, _LOG_SCALE = 3, 4
 _STEPS = 3
 
 # Standard deviations.
-_HEADING = 0.03  # radians
+_HEADING = 0.015  # radians
 _ON_A_FLOOR, _WITHOUT_A_FLOOR = 0.07, 0.2  # metres by which a camera's height may be off, at its own scale
 _PER_HALF_WIDTH = 0.55  # of a scale, against the half-width of its interval
 _ANCHOR = 100.0  # metres: only keeps the whole from drifting

@@ -18,7 +18,7 @@ from dollhouse.merging.pieces import joint_pieces
 from dollhouse.merging.poses import Pose
 from dollhouse.merging.standing import Floor
 from dollhouse.merging.views import View
-from dollhouse.render.canvas import Canvas
+from dollhouse.merging.witnesses import Witness
 from dollhouse.render.cpu import draw
 from dollhouse.render.evidence import weigh
 from dollhouse.render.planes import FINE_GRID
@@ -37,7 +37,7 @@ MOST_PHOTOS = 250
 _MOST_FITTED = 8  # views that shape a room; further ones only get their cameras
 _ANOTHER_VIEW = 0.25  # the least novelty of such a view: in metres, or in radians of its heading
 _COMMON_ERROR = 0.75  # share of the scale's variance that views of one room have in common
-_SAME_LENS = 0.15  # logarithm of the ratio within which two focal lengths are two guesses at one
+_SAME_LENS = 0.2  # logarithm of the ratio within which two focal lengths are two guesses at one
 _FREE_SPACE = 6.0  # factor on the weight of depth: one view's pieces must not stand in another's way
 _PER_CORNER = 0.001  # what one costs in each view's score
 _HEADROOM = 0.1  # metres
@@ -94,22 +94,16 @@ def _joint_scene(views: list[View], poses: list[Pose], ranker: Ranker) -> Scene 
     if not (layouts := joint_layouts([views[i] for i in chosen], [poses[i] for i in chosen], eyes, height)):
         return None
     weights = ranker.coarse | {"depth": _FREE_SPACE * ranker.coarse.get("depth", 0)}
-    evidence = {i: weigh(views[i].cues, TABLE_FEATURES, weights) for i in chosen}
-
-    def canvases_of(layout: Layout) -> dict[int, Canvas]:
-        lenses = {i: (poses[i].camera(views[i].camera), poses[i].scale * views[i].depth_scale) for i in chosen}
-        return {i: Canvas(evidence[i], *lenses[i], layout) for i in chosen}
-
-    drawn = {layout: canvases_of(layout) for layout in layouts}
-    bare = max(drawn, key=lambda it: sum(canvas.score - _PER_CORNER * len(it.outline) for canvas in drawn[it].values()))
+    witnesses = [Witness(views[i], poses[i], cameras[i], weigh(views[i].cues, TABLE_FEATURES, weights)) for i in chosen]
+    bare = max(layouts, key=lambda it: sum(each.canvas(it).score - _PER_CORNER * len(it.outline) for each in witnesses))
+    scene = Scene(bare, joint_pieces(witnesses, Floor(bare, eyes)), stated=StatedSizes(ceiling_height=stated))
+    observations = [Observation(camera) for camera in cameras]
+    for number, witness in zip(chosen, witnesses, strict=True):
+        observations[number] = Observation(witness.resected(scene), _seen(witness.view, witness.pose, bare))
     layout = replace(bare, openings=joint_openings([views[i] for i in chosen], [poses[i] for i in chosen], bare))
-    objects = joint_pieces(views, poses, Floor(layout, eyes), drawn[bare])
-    scene = Scene(layout, objects, stated=StatedSizes(ceiling_height=stated))
-    observations = tuple(
-        Observation(camera, _seen(view, pose, bare) if i in chosen else (), view.scene.observations[0].cues)
-        for i, (view, pose, camera) in enumerate(zip(views, poses, cameras, strict=True))
-    )
-    scene = replace(scene, observations=observations, scale_interval=_interval([views[i] for i in chosen]))
+    scene = replace(scene, layout=layout, scale_interval=_interval([views[i] for i in chosen]))
+    cues = (view.scene.observations[0].cues for view in views)
+    scene = replace(scene, observations=tuple(replace(it, cues=next(cues)) for it in observations))
     return scene.moved(-np.array(layout.min))
 
 

@@ -7,13 +7,13 @@ import numpy as np
 from dollhouse.cues.grid import COLUMNS, ROWS
 from dollhouse.merging.poses import Pose
 from dollhouse.merging.ties import Landmarks, landmarks, paired
-from dollhouse.merging.views import View, color_gap
+from dollhouse.merging.views import IN_FRONT, View, color_gap
 from dollhouse.render.cpu import draw
 from dollhouse.scene.arrays import Array, sampled
 from dollhouse.scene.categories import ARE_KIN, Surface
 from dollhouse.scene.layout import Layout
 
-_SAME_SURFACE, _IN_FRONT = 0.15, 0.25  # logarithms of depth ratios
+_SAME_SURFACE = 0.15  # logarithm of a ratio of depths
 _EVERY = np.s_[::2, ::2]
 _FEW_CELLS = 20  # a mean over fewer is drawn towards saying nothing
 _OPEN_AIR = Layout.between((-100, -100), (100, 100, 100))
@@ -61,9 +61,7 @@ def geometry(first: View, second: View, pose: Pose) -> dict[str, float]:
 
 def _missing(view: View, theirs: Landmarks, found: Array, pose: Pose) -> Array:
     """The worth of the other's furniture, and of what is on its walls, that this view looks at and does not have."""
-    u, v, depth, _ = view.buffers.sight(pose(theirs.centers))
-    in_frame = (depth > 0.1) & (np.abs(u - 0.5) < 0.45) & (np.abs(v - 0.5) < 0.45)
-    lacking = in_frame & (depth < sampled(view.depth, u, v) * np.exp(_IN_FRONT))
+    lacking = view.would_show(pose(theirs.centers), border=0.05)
     lacking[found] = False
     return np.bincount(theirs.surfaces == Surface.WALL, theirs.worths * lacking, 2)
 
@@ -82,7 +80,7 @@ def _surfaces(view: View, other: View, pose: Pose) -> dict[str, float]:
     classes = (sampled(view.cues.classes, u[on], v[on]) * other.cues.classes[:, *_EVERY][:, on]).sum(axis=0)
     found = {
         "overlap": float(np.sqrt(on.mean())),
-        "in_the_way": float(np.sqrt(count(in_frame & (behind < -_IN_FRONT)) / (count(in_frame) + _FEW_CELLS))),
+        "in_the_way": float(np.sqrt(count(in_frame & (behind < -IN_FRONT)) / (count(in_frame) + _FEW_CELLS))),
         "classes": float((classes - 0.5).sum() / (count(on) + _FEW_CELLS)),
         "colors": 0.0,
         "pattern": 0.0,
@@ -101,7 +99,7 @@ def _pieces(view: View, other: View, pose: Pose) -> dict[str, float]:
     camera = pose.inverse.camera(view.camera)
     drawn = draw(replace(other.scene, layout=_OPEN_AIR).from_camera(camera), COLUMNS, ROWS)
     surfaces, pieces = drawn.surfaces, drawn.pieces
-    shown = (surfaces >= Surface.BED) & (np.log(drawn.depth * pose.scale / view.depth) < _IN_FRONT)
+    shown = (surfaces >= Surface.BED) & (np.log(drawn.depth * pose.scale / view.depth) < IN_FRONT)
     trust = np.array([item.score or 0.5 for item in other.scene.objects])[pieces[shown]]
     same_class = (ARE_KIN[surfaces[shown]] * view.cues.classes[:, shown].T).sum(axis=1)
     gaps = 0 * trust if view.colors is None else color_gap(view.colors[shown], other.piece_colors[pieces[shown]])

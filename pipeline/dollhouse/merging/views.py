@@ -20,6 +20,9 @@ from dollhouse.scene.furnished import Scene
 from dollhouse.scene.layout import FARTHEST
 from dollhouse.viewpoint.seen_through import walled_up
 
+IN_FRONT = 0.25
+"""The logarithm of the ratio of depths from which one point surely hides another."""
+
 _DRAWN_WITHIN = 0.15  # logarithm of the ratio within which the fitted room's depth is better than the cue's
 _LEAST_SHOWN = 0.02  # share of the picture from which a class has a colour
 _OLD_INTERVAL = (0.78, 1.28)  # for a room of format version 1
@@ -105,6 +108,12 @@ class View:
     def points(self) -> Array:
         """(ROWS, COLUMNS, 3)."""
         return np.moveaxis(self.camera.rays(COLUMNS, ROWS) * self.depth, 0, 2) + self.eye
+
+    def would_show(self, points: Array, border: float = 0.0) -> Array:
+        """Which of (N, 3) points are in the frame, less that share of each side, and not behind what is there."""
+        u, v, depth, _ = self.buffers.sight(points)
+        in_frame = (depth > 0.1) & (np.maximum(np.abs(u - 0.5), np.abs(v - 0.5)) < 0.5 - border)
+        return in_frame & (depth < sampled(self.depth, u, v) * np.exp(IN_FRONT))
 
     @cached_property
     def keypoint_points(self) -> Array:
