@@ -1,4 +1,4 @@
-"""`search --like` against search by embedding, and the poses' masks: python benchmarks/arrangements.py LABELLED...
+"""`search --like` both ways, and the poses' masks: python benchmarks/arrangements.py LABELLED...
 
 Each labelled folder's index says which photos share a scene.
 """
@@ -7,7 +7,7 @@ import itertools
 import json
 import sys
 import tempfile
-from dataclasses import replace
+from contextlib import suppress
 from pathlib import Path
 
 import dollhouse
@@ -16,14 +16,11 @@ from common import print_table
 from dollhouse.analysis.affordances import Affordances, contact_masks
 from dollhouse.analysis.poses import POSES
 from dollhouse.catalog.generating import generate_catalog
-from dollhouse.cues.stored import read_cues
 from dollhouse.exporting.maps import encode
 from dollhouse.render.cpu import draw
 from dollhouse.scene.arrays import Array
-from dollhouse.scene.box import FACES
 from dollhouse.scene.furnished import Scene
 from dollhouse.store.run import Run
-from dollhouse.store.selection import sample_entries
 from dollhouse.synthetic.painting import paint
 from dollhouse.synthetic.views import random_view
 
@@ -46,19 +43,11 @@ def staged() -> dict[str, tuple[int, Scene]]:
 
 def found_in_top(run: Path, place_of: dict[str, object], queries: list[str], among: set[str]) -> dict[str, float]:
     """The share of queries for which a photo of the same place is in the top five. A rejected query is a miss."""
-    opened, embeddings = Run.open(run), {}
-    for slot, entry in sample_entries(opened, None):
-        embedding = read_cues(opened, slot, entry.content).embedding
-        embeddings[Path(entry.path).stem] = embedding / np.linalg.norm(embedding)
-    hits = {"arrangement": 0, "embedding": 0}
-    for query in filter(embeddings.__contains__, queries):
-        rankings = {"embedding": sorted(embeddings, key=lambda name: -embeddings[name] @ embeddings[query])}
-        try:
-            rankings["arrangement"] = [Path(hit["path"]).stem for hit in dollhouse.search(run, like=f"{query}.jpg")]
-        except dollhouse.UsageError:
-            rankings["arrangement"] = []
-        for method, names in rankings.items():
-            top = itertools.islice((name for name in names if name in among and name != query), TOP)
+    hits = {"arrangement": 0, "appearance": 0}
+    for query, method in itertools.product(queries, hits):
+        with suppress(dollhouse.UsageError):
+            names = (Path(hit["path"]).stem for hit in dollhouse.search(run, like=query, by=method))
+            top = itertools.islice((name for name in names if name in among), TOP)
             hits[method] += any(place_of[name] == place_of[query] for name in top)
     return {"queries": len(queries), "among": len(among)} | {method: n / len(queries) for method, n in hits.items()}
 
@@ -86,7 +75,7 @@ def main(work: Path, labelled: list[Path]) -> None:
     run, counts = Run.open(work / "rendered"), {activity: np.zeros(2) for activity in POSES}
     for row in itertools.islice((row for row in run.rows() if row["status"] == "ok"), 0, None, 8):
         true = scenes[row["name"]][1]
-        true = Scene(true.camera, replace(true.room, seen=FACES), true.objects)
+        true = Scene.seen_by(true.camera, true.layout, true.objects, true.layout.face_names)
         for (activity, ours), theirs in zip(masks_of(run.scene(row)).items(), masks_of(true).values(), strict=True):
             counts[activity] += (ours & theirs).sum(), (ours | theirs).sum()
     print_table({"mask overlap": {activity: both / either for activity, (both, either) in counts.items()}})

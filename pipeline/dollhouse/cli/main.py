@@ -170,12 +170,12 @@ def score(
 
 
 @app.command()
-def evaluate(run: options.Run, truth: options.Truth) -> None:
+def evaluate(run: options.Run, truth: options.Truth, merged: options.Merged = False) -> None:
     """Measure a run against labelled photos, and write a table, JSON and plots to RUN/evaluation.
 
     Example: dollhouse evaluate run --truth labelled/
     """
-    show_figures(dollhouse.evaluate(run, truth))
+    show_figures(dollhouse.evaluate(run, truth, merged=merged))
 
 
 @app.command()

@@ -9,39 +9,49 @@ import numpy as np
 from dollhouse.errors import UsageError
 from dollhouse.evaluation import measures, size_measures, space_measures
 from dollhouse.evaluation.measures import Figures
+from dollhouse.evaluation.pairs import merging_figures
 from dollhouse.evaluation.truth import Truth, read_truth
 from dollhouse.io.files import OUTPUT_MARKER, Folder, absolute
+from dollhouse.matching.finishing import as_seen
 from dollhouse.photos.entries import content_hash
 from dollhouse.reporting.plots import line_plot
 from dollhouse.scene.furnished import Scene
-from dollhouse.store.results import Row
+from dollhouse.store.results import Row, scene_fields
+from dollhouse.store.rooms import open_run
 from dollhouse.store.run import Run
 from dollhouse.urls import file_name
 
 _PLOTTED = ("rotation_deg", "focal_error", "derived_layout_error", "wall_error_m", "depth_abs_rel", "furniture_overlap")
 
 
-def evaluate(run: str | Path, truth: str | Path) -> Figures:
+def evaluate(run: str | Path, truth: str | Path, *, merged: bool = False) -> Figures:
     """Write `evaluation/` in the run: `summary.md`, `figures.json` with each photo's figures, and plots.
 
     Photos are paired by file name. `with_scene` is the share of labelled photos that have a room; the other figures
-    are over those. A folder of pop-ups is measured as `docs/outdoors.md` describes.
+    are over those. If `merged`, each photo is judged by the joint room, from its own camera. A folder of pop-ups is
+    measured as `docs/outdoors.md` describes.
     """
     if (folder := Folder.at(run)).read(OUTPUT_MARKER) == b"popup":
         from dollhouse.commands.evaluate_popups import evaluate_popups
 
         return evaluate_popups(folder, Path(truth))
-    opened, truths = Run.open(run), {item.name: item for item in read_truth(Path(truth))}
-    rows = _paired(opened, truths)
+    opened, truths = open_run(run, merged), {item.name: item for item in read_truth(Path(truth))}
+    rows = _paired(opened.photos, truths)
     fitted = {name: row for name, row in rows.items() if row["status"] == "ok"}
     if not fitted:
         raise UsageError(f"No matched photo of {run} is named in {truth}/index.json. Match {truth}/photos first.")
-    photos = {name: _figures(row, opened.scene(row), truths.pop(name)) for name, row in fitted.items()}
+    scenes, of_merging = {name: opened.photos.scene(row) for name, row in fitted.items()}, Figures()
+    if merged:
+        rooms, scenes = _in_rooms(opened, fitted)
+        fitted = {name: row | scene_fields(scenes[name]) for name, row in fitted.items()}
+        of_merging = merging_figures(rooms, scenes, truths)
+    photos = {name: _figures(row, scenes[name], truths.pop(name)) for name, row in fitted.items()}
     plans = np.array([space_measures.footprints(row) for row in fitted.values()])
     for figures, value in zip(photos.values(), space_measures.uniqueness(plans, plans[:2000]), strict=True):
         figures["uniqueness"] = float(value)
     count = len(photos) + len(truths)
     summary = {"photos": count, "with_scene": round(len(photos) / count, 3)} | measures.summarise(list(photos.values()))
+    summary |= of_merging
 
     table = "| measure | value |\n|---|---|\n" + "".join(f"| {name} | {value} |\n" for name, value in summary.items())
     files = {"summary.md": table.encode(), "figures.json": json.dumps({"summary": summary, "photos": photos}).encode()}
@@ -64,6 +74,16 @@ def _paired(run: Run, truths: dict[str, Truth]) -> dict[str, Row]:
             if not namesakes[name]:
                 raise UsageError(f"{len(rows)} photos of the run are called {name}. Match the labelled photos alone.")
     return {name: rows[0] for name, rows in namesakes.items()}
+
+
+def _in_rooms(run: Run, photos: dict[str, Row]) -> tuple[dict[str, str], dict[str, Scene]]:
+    """For each photo: the id of its merged room, and that room as it sees it."""
+    names, rooms, scenes = {row["id"]: name for name, row in photos.items()}, {}, {}
+    for room in run.rows():
+        for view, photo in enumerate(room["photo_ids"]):
+            if photo in names:
+                rooms[names[photo]], scenes[names[photo]] = room["id"], as_seen(run.scene(room).from_view(view))
+    return rooms, scenes
 
 
 def _figures(row: Row, scene: Scene, truth: Truth) -> Figures:

@@ -23,6 +23,7 @@ from dollhouse.exporting.ledger import AGREEMENT_FILE, Written, read_ledger, rep
 from dollhouse.exporting.maps import agreement_mask, encode
 from dollhouse.exporting.scene_files import numbered, room_files, view_files
 from dollhouse.io.files import SCRATCH, Folder, short_hash
+from dollhouse.matching.finishing import as_seen
 from dollhouse.matching.refinement.draft import MOST_FITTED
 from dollhouse.meshes.detail import detailed
 from dollhouse.photos.folder_names import distinct_folders
@@ -170,7 +171,7 @@ def _write(
             if cues := read_cues(run, slot, entry.content, MAPS):
                 own[AGREEMENT_FILE] = encode(agreement_mask(seen, cues), ".png")
             if format == "coco":
-                lines += _annotation_lines(seen, room.number + view, row["confidence"])
+                lines += _annotation_lines(as_seen(seen) if len(room.photos) > 1 else seen, room.number + view, row)
             else:
                 own |= view_files(seen, photo := next(photos), drawer(renderer))
                 missing += photo is None
@@ -182,7 +183,7 @@ def _write(
     return missing, lines
 
 
-def _annotation_lines(scene: Scene, image: int, confidence: float) -> Iterator[str]:
+def _annotation_lines(scene: Scene, image: int, row: Row) -> Iterator[str]:
     for count, annotation in enumerate(annotations(detailed(scene)), image * MOST_FITTED):
-        score = confidence if annotation["score"] is None else annotation["score"]
+        score = row["confidence"] if annotation["score"] is None else annotation["score"]
         yield json.dumps({"id": count, "image_id": image} | annotation | {"score": score})

@@ -10,6 +10,7 @@ from dollhouse.catalog.assets import Asset, Mount
 from dollhouse.cues.cues import Cues
 from dollhouse.render.cpu import draw
 from dollhouse.render.interface import Buffers
+from dollhouse.render.planes import FINE_GRID
 from dollhouse.scene.arrays import Array, point, vector
 from dollhouse.scene.camera import Camera, turn_about_z
 from dollhouse.scene.categories import Surface
@@ -65,6 +66,15 @@ def publish(buffers: Buffers, cues: Cues, scores: Sequence[float | None], openin
     camera = Camera(*cues.photo_size, scene.camera.focal_px, principal_point, *pose)
     layout = replace(scene.layout, openings=openings).moved(-corner)
     return Scene(layout, objects, (Observation(camera, seen_faces(buffers, cues), cues.packed()),))
+
+
+def as_seen(scene: Scene) -> Scene:
+    """With each piece's `visible` for the first camera alone."""
+    buffers = draw(scene, *FINE_GRID)
+    shown = iter(np.bincount(buffers.pieces[buffers.furnished], minlength=len(scene.objects)).tolist())
+    return replace(
+        scene, objects=tuple(replace(it, visible=_visible(buffers, it, next(shown))) for it in scene.objects)
+    )
 
 
 def _visible(buffers: Buffers, item: Placement, shown: int) -> float:
