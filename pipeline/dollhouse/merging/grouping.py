@@ -13,8 +13,9 @@ from dollhouse.merging.views import View
 
 _NEIGHBOURS = 4  # of each photo, that are tried: so the work grows no faster than the group
 
-# The chances from which a link is made: at all; between two rooms of several photos; and before the others are heard.
-_LIKELY, _VERY_LIKELY, _CERTAIN = 0.5, 0.8, 0.97
+# The chances of a right pose from which a link is made: at all; between two rooms of several photos; and before the
+# others are heard. A wrong pose is mostly a wrong one in the right room, so the first is stricter than it looks.
+_LIKELY, _VERY_LIKELY, _CERTAIN = 0.4, 0.8, 0.97
 
 
 @dataclass

@@ -19,6 +19,7 @@ _BY_LANDMARKS = 4
 _PER_COLOR_GAP, _LEAST_LIKENESS = 0.3, 0.2  # against the cosine between two embeddings
 _CONCLUSIVE = 16  # features that agree: no other pose is then tried
 _SAME_PLACE = 0.6  # metres between the places that two poses give the second camera
+_SETTLED = 0.25  # metres: a pose that moves less keeps its ties
 
 
 class Proposal(NamedTuple):
@@ -85,7 +86,9 @@ def _refined(first: View, second: View, matches: tuple[Array, Array], pose: Pose
         features = feature_ties(first, second, matches, pose)
         ties = Ties.joined([features, room_ties(first, second, pose)])
         here, there = adjusted([first, second], [Pose.unmoved(), pose], {(0, 1): ties})
-        pose = here.inverse.after(there)
+        before, pose = pose, here.inverse.after(there)
+        if _are_alike(before, pose, second, _SETTLED):
+            break
     return pose, ties, len(features.first)
 
 
