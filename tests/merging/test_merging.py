@@ -1,0 +1,105 @@
+"""Joint rooms, against the rendered rooms that the photos were made from."""
+
+import shutil
+from collections import Counter
+from dataclasses import replace
+
+import dollhouse
+import numpy as np
+import pytest
+from dollhouse.evaluation.pairs import Motion
+from dollhouse.merging.adjusting import Ties, adjusted
+from dollhouse.merging.merger import Merger
+from dollhouse.merging.poses import QUARTER, Pose
+from dollhouse.merging.rooms import joint_verdict, rooms_of
+from dollhouse.merging.views import View
+from dollhouse.photos.decoding import open_photo
+from dollhouse.scene.camera import Camera, rotation_from_angles
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+poses = st.builds(
+    Pose, st.floats(-7, 7), st.floats(0.5, 2), st.tuples(*[st.floats(-5, 5)] * 3).map(np.array)
+)  # fmt: skip
+POINTS = np.random.default_rng(0).uniform(0, 3, (30, 3))
+
+
+@given(poses, poses)
+def test_poses_compose_invert_and_leave_a_cameras_picture_alone(one, other):
+    assert one.after(other)(POINTS) == pytest.approx(one(other(POINTS)), abs=1e-9)
+    assert one.inverse(one(POINTS)) == pytest.approx(POINTS, abs=1e-9)
+    camera = Camera.centred(640, 480, 400, rotation_from_angles(0.3, -0.2), (1, -4, 1.5))
+    before, after = ((p - c.position) @ c.rotation.T for c, p in ((camera, POINTS), (one.camera(camera), one(POINTS))))
+    assert after == pytest.approx(one.scale * before, abs=1e-9)
+
+
+def test_adjusting_recovers_a_pose_in_spite_of_wrong_ties(furnished, perfect_cues):
+    view = View.of(scene := furnished(), perfect_cues(scene), None)
+    true, theirs = Pose(QUARTER, 1.1, np.array([2, 1, 0])), POINTS.copy()
+    ours = true(theirs)
+    theirs[:5] += 1
+    ties = Ties(ours, theirs, np.tile(0.02**2 * np.eye(3), (len(ours), 1, 1)))
+    here, there = adjusted([view, view], [Pose.unmoved(), Pose(QUARTER, 1, np.array([2.2, 0.9, 0]))], {(0, 1): ties})
+    assert here.inverse.after(there)(POINTS) == pytest.approx(true(POINTS), abs=0.02)
+
+
+@pytest.fixture(scope="module")
+def bedroom(home, matcher):
+    return matcher.match_room([home[0] / f"{name}.jpg" for name in ("bed-0", "sofa-0", "bed-1")])
+
+
+def test_two_photos_give_one_room_with_one_bed_and_their_true_motion(bedroom, home, assert_possible):
+    scene, true = bedroom.scene, Motion.between(home[1]["bed-0"].camera, home[1]["bed-1"].camera)
+    assert (bedroom.photos, list(bedroom.left_out), bedroom.room_type) == ((0, 2), [1], "bedroom")
+    assert Motion.between(*(view.camera for view in scene.observations)).is_near(true, 4, 0.3)
+    assert Counter(item.category for item in scene.objects)["bed"] == 1
+    assert_possible(scene)
+    assert bedroom.overlay(1).shape == (480, 640, 3)
+    assert bedroom.floor_plan().count("<title>camera") == 2
+
+
+def test_the_interval_is_narrower_than_either_photos(bedroom, home, matcher):
+    alone = [matcher.match(home[0] / f"bed-{number}.jpg").scene.scale_interval for number in range(2)]
+    assert np.ptp(bedroom.scene.scale_interval) < np.ptp(alone, axis=1).min()
+
+
+def test_stated_heights_hold_in_the_joint_room(home, matcher):
+    photos = [home[0] / f"bed-{number}.jpg" for number in range(2)]
+    scene = matcher.match_room(photos, camera_height=1.5, ceiling_height=2.5, focal_px=400).scene
+    assert scene.layout.height == 2.5
+    assert [(view.camera.position[2], view.camera.focal_px) for view in scene.observations] == [
+        pytest.approx((1.5, 400))
+    ] * 2
+
+
+def test_a_piece_that_another_photo_rules_out_goes(home, matcher, models, catalog):
+    photos = [open_photo(home[0] / f"sofa-{number}.jpg") for number in range(2)]
+    views = [View.of(matcher.match(photo).scene, matcher.cues(photo), photo.pixels) for photo in photos]
+    wardrobe = next(asset for asset in catalog.assets if asset.category == "wardrobe")
+    scene = views[0].scene
+    place = (*(scene.camera.position + 2 * scene.camera.rotation[2])[:2], wardrobe.mesh.size[2] / 2)
+    guess = replace(wardrobe.place("guess", place, 0), visible=0, score=0.2)
+    views[0] = replace(views[0], scene=replace(scene, objects=(*scene.objects, guess)))
+    vars(views[0])["buffers"] = replace(views[0], scene=scene).buffers
+    (room,) = rooms_of(views, Merger.load(), models.ranker)
+    assert "wardrobe" not in {item.category for item in room.scene.objects}
+
+
+def test_photos_that_cannot_be_used_are_named(home, matcher, tmp_path):
+    Image.new("RGB", (320, 240), "white").save(blank := tmp_path / "blank.png")
+    room = matcher.match_room([blank, shutil.copy(home[0] / "bed-0.jpg", tmp_path)])
+    assert room.photos == (1,)
+    assert room.left_out[0].startswith("blank")
+    with pytest.raises(dollhouse.NoRoomError, match="None of the photos"):
+        matcher.match_room([blank])
+    with pytest.raises(dollhouse.UnreadablePhotoError, match="Photo 1"):
+        matcher.match_room([blank, b"text"])
+    for wrong in ([], str(blank)):
+        with pytest.raises(dollhouse.UsageError, match="a list"):
+            matcher.match_room(wrong)
+
+
+def test_a_tie_between_room_types_goes_to_the_surer_photo():
+    assert joint_verdict(["office", "bedroom"], [0.4, 0.8]) == ("bedroom", pytest.approx(0.6))
+    assert joint_verdict(["office", "bedroom", "office"], [0.4, 0.8, 0.3])[0] == "office"
