@@ -45,6 +45,9 @@ shipped: .venv/installed-dev
 	$(TRAIN) outdoor $(addprefix --truth ,$(STREETS)) --out catalog/weights
 	$(TRAIN) layout --truth "$(TRUTH)" --out catalog/weights
 	$(TRAIN) ranker --truth "$(TRUTH)" --boxes "$(BOXED)" --out catalog/weights
+	$(BIN)/dollhouse synthesize --homes --count 400 --seed 21 --field-deg 75 105 --out runs/shipped/homes-1
+	$(BIN)/dollhouse synthesize --homes --count 480 --seed 23 --field-deg 70 105 --out runs/shipped/homes-2
+	$(TRAIN) merger --truth "$(TRUTH)" --truth runs/shipped/homes-1 --truth runs/shipped/homes-2 --out catalog/weights
 	$(BIN)/dollhouse catalog generate --out runs/shipped/unordered
 	$(BIN)/dollhouse match "$(TRUTH)/photos" "$(UNLABELLED)" --layout-only --no-reject --out runs/shipped/run
 	$(BIN)/dollhouse catalog order runs/shipped/run --catalog runs/shipped/unordered --out runs/shipped/ordered

@@ -46,6 +46,7 @@ def test_the_python_examples_run_as_a_plain_script(samples):
 
 
 def test_the_commands_for_rooms_run():
+    Path("listings.csv").write_text(*blocks("docs/rooms.md", "csv"))
     run_all(commands_on("README.md") + commands_on("docs/rooms.md"))
     assert all(Path(name).is_file() for name in ("run/report/index.html", "furnished.png", "rescored.json"))
 

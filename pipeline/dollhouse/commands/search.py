@@ -99,7 +99,7 @@ def _ranking(run: Run, index: Index, mapper: Mapper, photo: str | Path, by: str 
         embeddings = _stored_embeddings(run, own, photo) if own else [_fresh(run, photo, _embedding)]
         return by_appearance(run, mapper, np.array(embeddings)), own_id
     scene = run.scene(next(rows_of(run, own))) if own else _fresh(run, photo, lambda it, file: it.match(file).scene)
-    if not any(item.visible for item in scene.objects):
+    if not any(item.visible for item in scene.obstacles):
         raise UsageError(f"No furniture was found in {photo}, so it has no arrangement. Add --by appearance.")
     return by_arrangement(index, scene), own_id
 
