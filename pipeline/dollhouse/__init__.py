@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from dollhouse.commands.score import score
     from dollhouse.commands.search import search
     from dollhouse.commands.show_catalog import show_catalog
+    from dollhouse.commands.stage import stage
     from dollhouse.commands.status import status
     from dollhouse.commands.suggest import suggest
     from dollhouse.commands.synthesize import synthesize
@@ -87,6 +88,7 @@ __all__ = [
     "score",
     "search",
     "show_catalog",
+    "stage",
     "status",
     "suggest",
     "synthesize",

@@ -9,6 +9,7 @@ from typing import Self
 
 from threadpoolctl import ThreadpoolController
 
+from dollhouse.appearance.colors import colored
 from dollhouse.catalog.catalog import BUILT_IN_FOLDER, Catalog
 from dollhouse.cues.cues import Cues
 from dollhouse.cues.devices import DeviceName
@@ -129,7 +130,7 @@ def match_cues(cues: Cues, models: Models, settings: MatchSettings) -> Match:
     found += conflicts(viewpoints[0], settings.stated, cues)
     match = replace(match, scene=replace(match.scene, stated=settings.stated), conflicts=found)
     interval = models.ranker.scale_interval(scale_doubts(match, cues))
-    return replace(match, scene=replace(match.scene, scale_interval=interval))
+    return replace(match, scene=colored(replace(match.scene, scale_interval=interval), [cues]))
 
 
 def finalists_for(

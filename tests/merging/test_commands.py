@@ -86,7 +86,8 @@ def test_photos_that_moved_keep_their_room_under_the_new_paths(home, tmp_path):
 
 
 def test_an_export_has_every_camera_and_gives_way_to_the_next(own_run, tmp_path, gltf_errors):
-    assert dollhouse.export(own_run, out := tmp_path / "out", merged=True, photos="bed-1.jpg").scenes == 1
+    out = tmp_path / "out"
+    assert dollhouse.export(own_run, out, merged=True, photos="bed-1.jpg").scenes == 1
     scene, glb = json.loads((out / "bed-0/scene.json").read_text()), (out / "bed-0/scene.glb").read_bytes()
     nodes = json.loads(glb[20 : 20 + int.from_bytes(glb[12:16], "little")])["nodes"]
     places = {node["name"]: node["matrix"][12:15] for node in nodes if "camera" in node}

@@ -14,8 +14,9 @@ from dollhouse.catalog.catalog import Catalog
 from dollhouse.catalog.fitting import bounding_box
 from dollhouse.errors import UsageError
 from dollhouse.jit import kernel
+from dollhouse.render.cpu import draw
 from dollhouse.render.records import piece_records
-from dollhouse.scene.arrays import Array, Vector, vector
+from dollhouse.scene.arrays import Array, Point, Vector, vector
 from dollhouse.scene.categories import CARRIERS, CATEGORIES, FLAT, GIVING_WAY, ROOM_TYPES
 from dollhouse.scene.collision import separation
 from dollhouse.scene.furnished import Placement, Scene
@@ -24,6 +25,7 @@ _SUGGESTED = [category for category in CATEGORIES if category not in {*FLAT, "ot
 _SIZES_TRIED = 4
 _PER_RANK = 0.9  # of its appeal is left to each further size
 _COMMON = 0.4  # a kind counts as common from this share of the commonest one's count
+_NEAR_A_WALL = 0.25  # metres
 _LEAST_NEED = 0.12  # the score below which a piece is not suggested unasked
 
 
@@ -80,6 +82,38 @@ class Placer:
             if host.category in CARRIERS and (local <= np.add(host.size, 1e-3) / 2).all():
                 base = host.size[2] + CLEAR
         return asset.place(f"new_{asset.category}", (x, y, base + asset.mesh.size[2] / 2), yaw)
+
+    def put_at_pixel(self, asset: Asset, pixel: Point) -> Placement:
+        """On what the photo shows there: with its back to a wall that is near, or else square and facing the camera."""
+        scene, camera = self._scene, self._scene.camera
+        if not (0 <= pixel[0] <= camera.width and 0 <= pixel[1] <= camera.height):
+            raise UsageError(
+                f"The pixel is outside the photo. Give x up to {camera.width} and y up to {camera.height}."
+            )
+        x, y = np.subtract(camera.principal_point, pixel) + 0.5
+        there = draw(scene.from_camera(replace(camera, width=1, height=1, principal_point=(x, y))), 1, 1).points()[0, 0]
+        wall = min(scene.layout.walls, key=lambda wall: float(wall.distance(there)))
+        width, depth, height = asset.mesh.size
+        if asset.mount == "wall" or (asset.mount == "floor" and wall.distance(there) < depth / 2 + _NEAR_A_WALL):
+            along = np.clip(wall.local(there)[0], width / 2, max(wall.length - width / 2, wall.length / 2))
+            x, y, _ = wall.point_at(along, 0) + (depth / 2 + CLEAR) * wall.normal
+            level = np.clip(there[2], height / 2, scene.layout.height - height / 2)
+            item = self.put(asset, x, y, wall.yaw)
+            return replace(item, center=vector((x, y, level))) if asset.mount == "wall" else item
+        ahead = there - camera.position
+        x, y, _ = there - CLEAR * ahead / np.linalg.norm(ahead)
+        return self.put(asset, x, y, round(np.arctan2(-ahead[0], ahead[1]) / (np.pi / 2)) * np.pi / 2)
+
+    def put_instead(self, asset: Asset, old: Placement) -> Placement:
+        """Facing the same way, with its back where the old one's was if that stood at a wall, and on the same top."""
+        back = old.to_world(np.array([0, old.size[1] / 2, 0]))
+        is_backed = self._scene.layout.wall_distances(back).min() < _NEAR_A_WALL
+        x, y, z = old.to_world(np.array([0, is_backed * (old.size[1] - asset.mesh.size[1]) / 2, 0]))
+        item = self.put(asset, x, y, old.yaw)
+        x, y, _ = np.clip(
+            item.center, np.add(self._scene.layout.min, item.reach), np.subtract(self._scene.layout.max, item.reach)
+        )
+        return replace(item, center=vector((x, y, z if asset.mount == "wall" and is_backed else item.center[2])))
 
     def obstacles(self, item: Placement) -> list[str]:
         """The names of the pieces whose boxes it meets, and "a wall", "a doorway" or "a window's light"."""

@@ -110,13 +110,14 @@ def export(
     out: options.Out,
     merged: options.Merged = False,
     photos: Annotated[list[str] | None, Option("--photo", metavar="NAME", help="An id, path or file name.")] = None,
-    format: Annotated[Literal["scenes", "coco"], Option(help="A folder per photo, or one COCO file.")] = "scenes",
+    format: Annotated[Literal["scenes", "coco", "mjcf", "usd"], Option(help="coco is one file for all.")] = "scenes",
+    textures: Annotated[bool, Option(help="Without them, no file holds any of the photo's pixels.")] = True,
     min_confidence: options.MinConfidence = 0,
     renderer: Annotated[Literal["auto", "cpu", "gl"], Option(help="What draws the maps; auto is cpu.")] = "auto",
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
 ) -> None:
-    """Write each room as JSON, glTF, a floor plan, an overlay and maps.
+    """Write each room as JSON, glTF, a floor plan, an overlay and maps; or for a simulator.
 
     Example: dollhouse export run --out scenes
     """
@@ -127,7 +128,7 @@ def export(
     if exported.removed:
         echo(f"Removed {exported.removed:,} scenes of an earlier export that no longer qualify.")
     if exported.without_photo:
-        echo(f"{exported.without_photo:,} photos have moved, changed or expired, so their overlays are drawn on grey.")
+        echo(f"{exported.without_photo:,} photos have moved, changed or expired, so their rooms have no textures.")
 
 
 @app.command()

@@ -160,6 +160,8 @@ def insert(
     asset: Annotated[str | None, Option(metavar="A", help="This catalog piece, by its id or product id.")] = None,
     model: Annotated[str | None, Option(metavar="FILE", help="Your own GLB, OBJ or COLLADA file.")] = None,
     at: Annotated[tuple[float, float, float] | None, Option(metavar="X Y YAW", help="Metres and radians.")] = None,
+    at_pixel: Annotated[tuple[float, float] | None, Option(metavar="X Y", help="Of the full-size photo.")] = None,
+    replace: Annotated[str | None, Option(metavar="NAME", help="The piece whose place it takes.")] = None,
     catalog: options.Catalog = None,
 ) -> None:
     """Render a piece into a photo, at true scale and with shadows. Needs the insert extra.
@@ -172,6 +174,28 @@ def insert(
         echo(note)
     if done.credit:
         echo(f"Credit: {done.credit}")
+
+
+@app.command()
+def stage(
+    run: options.Run,
+    photo: options.Photo,
+    out: Annotated[str, Option(metavar="PICTURE", help="A .png keeps all other pixels exactly; .jpg is smaller.")],
+    remove: Annotated[_Categories, Option(metavar="NAME_OR_CATEGORY", help="May be repeated.")] = None,
+    empty: Annotated[bool, Option("--empty", help="Remove all but curtains and fireplaces.")] = False,
+    furnish: Annotated[str | None, Option(metavar="ROOM_TYPE", help="Needs the insert extra.")] = None,
+    catalog: options.Catalog = None,
+) -> None:
+    """Take pieces out of a photo, or furnish its room from the catalog.
+
+    Example: dollhouse stage run --photo bedroom.jpg --empty --furnish office --out office.png
+    """
+    done = dollhouse.stage(run, photo, out, remove=remove or (), empty=empty, furnish=furnish, catalog=catalog)
+    echo(f"Wrote {out}: {len(done.removed)} pieces removed, {len(done.added)} added")
+    for item in done.added:
+        echo(f"  {item.asset} at x {item.center[0]:.2f}, y {item.center[1]:.2f}, yaw {item.yaw:.2f}")
+    for credit in sorted({item.product.credit for item in done.added if item.product.credit}):
+        echo(f"Credit: {credit}")
 
 
 @app.command()

@@ -7,8 +7,9 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Literal, NamedTuple, get_args
+from typing import NamedTuple, get_args
 
+import cv2
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -18,23 +19,16 @@ from dollhouse.cues.arrays import MAPS
 from dollhouse.cues.stored import read_cues
 from dollhouse.dataflow.pool import Pool
 from dollhouse.exporting.backdrop import matched_files
-from dollhouse.exporting.coco import annotations, coco_file
-from dollhouse.exporting.ledger import AGREEMENT_FILE, Written, read_ledger, replace_ledger
-from dollhouse.exporting.maps import agreement_mask, encode
-from dollhouse.exporting.scene_files import numbered, room_files, view_files
+from dollhouse.exporting.coco import coco_file
+from dollhouse.exporting.formats import Format, RoomExport, Shot, check_installed
+from dollhouse.exporting.ledger import Written, read_ledger, replace_ledger
 from dollhouse.io.files import SCRATCH, Folder, short_hash
-from dollhouse.matching.finishing import as_seen
-from dollhouse.matching.refinement.draft import MOST_FITTED
-from dollhouse.meshes.detail import detailed
 from dollhouse.photos.folder_names import distinct_folders
 from dollhouse.render.choice import RendererName, drawer
-from dollhouse.scene.furnished import Scene
 from dollhouse.store.results import Row
 from dollhouse.store.rooms import Rooms, open_run
 from dollhouse.store.run import Run
 from dollhouse.store.selection import NAMING, Matched, ids_named, overview, photos_of
-
-Format = Literal["scenes", "coco"]
 
 _ROOMS_PER_TASK = 16
 _FEW_PIXELS = 12_000_000  # are drawn in less time than a cluster takes to start
@@ -56,7 +50,7 @@ class Exported:
     out: str
     scenes: int
     without_photo: int
-    """Photos that have gone or changed since matching: their overlays are drawn on grey."""
+    """Photos that have gone or changed since matching: their rooms have colours but no textures."""
     removed: int
     """Scenes of an earlier export into the same folder that no longer qualify."""
 
@@ -68,6 +62,7 @@ def export(
     merged: bool = False,
     photos: str | Path | Iterable[str | Path] = (),
     format: Format = "scenes",
+    textures: bool = True,
     min_confidence: float = 0.0,
     renderer: RendererName = "auto",
     workers: int | None = None,
@@ -79,7 +74,7 @@ def export(
     If `merged`, a folder holds a room with all its photos. `docs/formats.md` lists the files.
     """
     within("--min-confidence", min_confidence, 0, 1)
-    one_of("--format", format, get_args(Format))
+    check_installed(one_of("--format", format, get_args(Format)))
     opened = open_run(run, merged)
     table = every = _overview(opened)
     if names := listed(photos):
@@ -89,11 +84,11 @@ def export(
     small = np.prod([table[name].to_numpy() for name in ("width", "height", "views")], axis=0).sum() < _FEW_PIXELS
     folder, done, missing = output_folder(out, "export"), 0, 0
     earlier = read_ledger(folder)
-    staying = _still_true(earlier, every, format, min_confidence if names and format == "scenes" else None)
+    staying = _still_true(earlier, every, format, min_confidence if names and format != "coco" else None)
     removed = replace_ledger(folder, earlier, staying | _written(table, format))
     listing = coco_file(folder, _images(table)) if format == "coco" else nullcontext(lambda line: None)
     with Pool(workers, scheduler) as pool, listing as annotate:
-        write = partial(_write, opened.opener, folder, format, renderer)
+        write = partial(_write, opened.opener, folder, format, textures, renderer)
         few = len(table) if small else 1
         for task, (lost, lines) in pool.map(write, _tasks(opened, table), ordered=format == "coco", few=few):
             for line in lines:
@@ -139,12 +134,12 @@ def _written(photos: pa.Table, format: str) -> set[Written]:
 
 
 def _still_true(earlier: set[Written], photos: pa.Table, format: Format, adding_from: float | None) -> set[Written]:
-    """What this export leaves in place: the other format and, if it adds named photos, scenes of that confidence."""
-    other = "coco" if format == "scenes" else "scenes"
-    theirs = {item for item in earlier if item.format == other}
-    staying = theirs & _written(_rooms(photos, 0), other) if theirs else set()
-    if other == "coco" and staying != theirs:  # one file lists them all
-        staying = set()
+    """What this export leaves in place: the other formats and, if it adds named photos, rooms of that confidence."""
+    staying = set()
+    for other in {item.format for item in earlier} - {format}:
+        theirs = {item for item in earlier if item.format == other}
+        holding = theirs & _written(_rooms(photos, 0), other)
+        staying |= holding if other != "coco" or holding == theirs else set()  # one file lists them all
     return staying if adding_from is None else staying | earlier & _written(_rooms(photos, adding_from), format)
 
 
@@ -158,32 +153,18 @@ def _tasks(run: Run, table: pa.Table) -> Iterator[list[_Room]]:
 
 
 def _write(
-    open_it: Callable[[], Run], out: Folder, format: Format, renderer: RendererName, task: list[_Room]
+    open_it: Callable[[], Run], out: Folder, format: Format, textures: bool, renderer: RendererName, task: list[_Room]
 ) -> tuple[int, list[str]]:
     """How many photos were missing, and the COCO annotations."""
+    cv2.setNumThreads(1)
     run, missing, lines = open_it(), 0, list[str]()
     rows = run.results(task[0].shard).filter(pc.field("id").isin([room.id for room in task])).to_pylist()
-    row_of, photos = {row["id"]: row for row in rows}, matched_files([it for room in task for _, it in room.photos])
+    row_of, files = {row["id"]: row for row in rows}, matched_files([it for room in task for _, it in room.photos])
     for room in task:
-        scene, files = run.scene(row := row_of[room.id]), dict[str, bytes]()
-        for view, (slot, entry) in enumerate(room.photos):
-            seen, own = scene.from_view(view), {}
-            if cues := read_cues(run, slot, entry.content, MAPS):
-                own[AGREEMENT_FILE] = encode(agreement_mask(seen, cues), ".png")
-            if format == "coco":
-                lines += _annotation_lines(as_seen(seen) if len(room.photos) > 1 else seen, room.number + view, row)
-            else:
-                own |= view_files(seen, photo := next(photos), drawer(renderer))
-                missing += photo is None
-            files |= {numbered(name, view): content for name, content in own.items()}
-        if format == "scenes":
-            files |= room_files(row, scene, isinstance(run, Rooms))
-        for file, content in files.items():
-            out.write(f"{room.folder}/{file}", content)
+        shots = [Shot(next(files), read_cues(run, slot, entry.content, MAPS)) for slot, entry in room.photos]
+        own = RoomExport(row_of[room.id], run.scene(row_of[room.id]), shots, isinstance(run, Rooms), textures)
+        for name, content in own.files(format, drawer(renderer)).items():
+            out.write(f"{room.folder}/{name}", content)
+        lines += own.coco_lines(room.number) if format == "coco" else ()
+        missing += sum(shot.file is None for shot in shots)
     return missing, lines
-
-
-def _annotation_lines(scene: Scene, image: int, row: Row) -> Iterator[str]:
-    for count, annotation in enumerate(annotations(detailed(scene)), image * MOST_FITTED):
-        score = row["confidence"] if annotation["score"] is None else annotation["score"]
-        yield json.dumps({"id": count, "image_id": image} | annotation | {"score": score})

@@ -5,13 +5,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+from dollhouse.appearance.masks import Masks
 from dollhouse.catalog.catalog import Catalog, built_in_catalog
 from dollhouse.cues.arrays import MAPS
 from dollhouse.cues.stored import read_cues
-from dollhouse.errors import UsageError
+from dollhouse.errors import DollhouseError, UsageError
 from dollhouse.exporting.backdrop import matched_files
 from dollhouse.io.files import Folder
+from dollhouse.photos.decoding import decode
 from dollhouse.photos.entries import Entry
+from dollhouse.photos.limits import MOST_JPEG_PIXELS
 from dollhouse.retrieval.index import Index
 from dollhouse.scene.furnished import Scene
 from dollhouse.store.results import Row
@@ -44,6 +47,27 @@ class StoredRoom:
     def file(self) -> bytes | None:
         """The photo's bytes, unless it has gone or changed."""
         return next(matched_files([self.entry]))
+
+    @cached_property
+    def masks(self) -> Masks:
+        """On the photo at its full size."""
+        if not self.file:
+            raise DollhouseError(
+                f"{self.row['path']} has moved or changed since it was matched. Put it back, or match it again."
+            )
+        if not (cues := self.scene.observations[0].cues):
+            raise DollhouseError(f"The run lacks the cues of {self.row['path']}. Run `dollhouse match` on it again.")
+        return Masks(self.scene, cues, decode(self.file, MOST_JPEG_PIXELS).pixels)
+
+    def pieces_named(self, words: list[str]) -> list[str]:
+        """The names of those that each of some names or categories stands for."""
+        names = []
+        for word in ("_".join(word.lower().replace("-", " ").split()) for word in words):
+            if not (own := [item.name for item in self.scene.objects if word in (item.name, item.category)]):
+                present = ", ".join(item.name for item in self.scene.objects) or "no pieces"
+                raise UsageError(f"The room has no {word!r}. It has {present}.")
+            names += own
+        return names
 
     def catalog(self, other: str | Path | None) -> Catalog:
         """The run's, unless another is named."""

@@ -37,12 +37,13 @@ ARRAYS = {
     "normal_error": CueArray("u1", (ROWS, COLUMNS)),
     "log_depth": CueArray("u1", (ROWS, COLUMNS)),
     "elevation": CueArray("u1", (ROWS, COLUMNS)),
+    "colors": CueArray("u1", (3, ROWS, COLUMNS)),  # the photo's own, as sRGB
 }
 
 MAPS = ("size", "content", "classes", "normals", "log_depth")
 """What it takes to compare a finished room with its photo."""
 
-SEARCHED = tuple(name for name in ARRAYS if name != "detections")
+SEARCHED = tuple(name for name in ARRAYS if name not in ("detections", "colors"))
 """What the catalog search cannot do without."""
 
 

@@ -13,7 +13,7 @@ from dollhouse.cues.arrays import record_dtype
 from dollhouse.cues.detections import DETECTION, as_records, as_table, decode
 from dollhouse.cues.weights import trained_backbone
 from dollhouse.photos.lenses import believed_exif
-from dollhouse.scene.arrays import Array, sampled
+from dollhouse.scene.arrays import Array, point, sampled
 from dollhouse.scene.camera import Camera
 from dollhouse.scene.categories import FURNITURE, ROOM_TYPES, SHELL
 
@@ -136,6 +136,17 @@ class Cues:
     def elevation(self) -> Array:
         """Metres above the floor, judged by what things are."""
         return self._map("elevation")
+
+    @property
+    def colors(self) -> Array | None:
+        """(ROWS, COLUMNS, 3) uint8 sRGB; None in cues that were made or stored without a photo's."""
+        has_some = "colors" in (self.record.dtype.names or ()) and self.record["colors"].any()
+        return np.moveaxis(self.record["colors"], 0, 2) if has_some else None
+
+    def cropped(self, camera: Camera) -> Camera:
+        """From the photo's camera, the one whose picture is what the maps span."""
+        (width, height), centre = self.content_size, point(camera.principal_point - self.content_origin)
+        return replace(camera, width=width, height=height, principal_point=centre)
 
     def at(self, maps: Array, u: Array, v: Array) -> Array:
         """(..., ROWS, COLUMNS) maps at places given as shares of the whole photo's sides; 0 on a border."""

@@ -37,7 +37,9 @@ class Prepared(NamedTuple):
     exif_focal_px: float | None
 
     def completed(self, outputs: Outputs) -> Cues:
-        return Cues.from_network(outputs, self.lines, self.size, self.content, self.exif_focal_px)
+        cues = Cues.from_network(outputs, self.lines, self.size, self.content, self.exif_focal_px)
+        cues.record["colors"] = np.moveaxis(cv2.resize(self.guide, (COLUMNS, ROWS), interpolation=cv2.INTER_AREA), 2, 0)
+        return cues
 
 
 class CueExtractor:

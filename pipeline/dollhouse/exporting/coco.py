@@ -13,7 +13,7 @@ from pycocotools import mask as rle
 
 from dollhouse.io.files import Folder
 from dollhouse.render.cpu import draw
-from dollhouse.scene.arrays import Array
+from dollhouse.scene.arrays import Array, size_of
 from dollhouse.scene.camera import Camera, turn_about_z
 from dollhouse.scene.categories import CATEGORIES
 from dollhouse.scene.furnished import Placement, Scene
@@ -21,8 +21,6 @@ from dollhouse.scene.furnished import Placement, Scene
 COCO_FILE = "annotations.json"
 
 _CATEGORIES = [{"id": number, "name": name, "supercategory": "furniture"} for number, name in enumerate(CATEGORIES, 1)]
-
-_MOST_PIXELS = 4_000_000  # masks of larger photos are drawn at this size, and enlarged
 
 
 @contextmanager
@@ -40,14 +38,13 @@ def coco_file(folder: Folder, images: Iterable[dict[str, Any]]) -> Iterator[Call
         file.write(b"\n]}\n")
 
 
-def annotations(scene: Scene) -> list[dict[str, Any]]:
-    """Without ids, for the pieces that the photo shows. `amodal_` fields include what other pieces hide."""
-    size = int(scene.camera.width), int(scene.camera.height)
-    columns, rows = np.ceil(np.multiply(size, min(1, np.sqrt(_MOST_PIXELS / np.prod(size))))).astype(int).tolist()
-    pieces, found = draw(scene, columns, rows).pieces, []
+def annotations(scene: Scene, pieces: Array) -> list[dict[str, Any]]:
+    """Without ids, from a map of the pieces at any size. `amodal_` fields include what other pieces hide."""
+    size, found = (int(scene.camera.width), int(scene.camera.height)), []
     for number, item in enumerate(scene.objects):
         if item.visible > 0 and (shown := pieces == number).any():
-            whole = shown | draw(replace(scene, objects=(item,)), columns, rows).furnished
+            alone = draw(replace(scene, objects=(item,)), *size_of(pieces)).furnished
+            whole = shown | (alone & (pieces >= 0))
             found.append(
                 {"category_id": CATEGORIES.index(item.category) + 1, "iscrowd": 0}
                 | _fields(shown, size)

@@ -8,13 +8,14 @@ import numpy as np
 
 from dollhouse.analysis.measurements import Measurements
 from dollhouse.exporting.joinery import leaf_spans
+from dollhouse.exporting.masonry import solid_stretches
 from dollhouse.exporting.palette import COLOR_OF
 from dollhouse.io.templates import fill
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.camera import Camera
 from dollhouse.scene.categories import FLAT
 from dollhouse.scene.furnished import Scene
-from dollhouse.scene.layout import Layout, Opening, Wall
+from dollhouse.scene.layout import Layout, Opening
 from dollhouse.scene.mesh import Mesh
 
 _LINES_OF_TEXT = 34  # that would fill the plan's longer side
@@ -43,7 +44,7 @@ def floor_plan(scene: Scene) -> str:
         walls=[
             (*on_page(start), *on_page(end), is_seen(wall.name))
             for wall in layout.walls
-            for start, end in _solid_stretches(layout, wall)
+            for start, end in wall.point_at(solid_stretches(layout, wall), 0)
         ],
         openings=[
             {"item": item, "at": on_page(layout.wall_of(item).start), "color": COLOR_OF[item.kind]}
@@ -81,13 +82,6 @@ def _symbol(layout: Layout, opening: Opening) -> dict[str, Any]:
     return {"turn": round(-np.degrees(np.arctan2(*wall.direction[::-1])), 1), "leaves": leaves} | {
         "span": np.multiply(span, 100).round(1).tolist()
     }
-
-
-def _solid_stretches(layout: Layout, wall: Wall) -> Array:
-    """(N, 2, 3) ends of the parts of a wall between its openings."""
-    cuts = [0, *(side for opening in layout.openings_in(wall) for side in wall.span(opening)), wall.length]
-    spans = np.maximum.accumulate(cuts).reshape(-1, 2)  # a window may lie above a door
-    return wall.point_at(spans[spans[:, 1] > spans[:, 0]], 0)
 
 
 def _wedge(camera: Camera) -> Array:

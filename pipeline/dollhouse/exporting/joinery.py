@@ -23,7 +23,7 @@ class Board(NamedTuple):
     """A box in a wall's frame."""
 
     part: str
-    """`frame`, `leaf`, `handle` or `pane`."""
+    """`frame`, `leaf`, `handle`, `pane`, `bar` or `skirting`."""
     along: _Range
     depths: _Range
     heights: _Range
@@ -48,7 +48,14 @@ def boards(opening: Opening, wall: Wall) -> Iterator[Board]:
         yield Board("frame", inner, _FRAME_DEPTHS, (bottom, heights[0]))
         yield Board("pane", inner, _PANE_DEPTHS, heights)
         for middle in _divided(inner, _WIDEST_PANE)[1:-1]:
-            yield Board("frame", (middle - _BAR / 2, middle + _BAR / 2), _BAR_DEPTHS, heights)
+            yield Board("bar", (middle - _BAR / 2, middle + _BAR / 2), _BAR_DEPTHS, heights)
+
+
+def view_through(opening: Opening, wall: Wall) -> Array:
+    """(4, 3) corners of a sheet across the far side of an opening, which faces the room."""
+    (left, right), heights = wall.span(opening), (opening.bottom, opening.top)
+    along, up = np.array([left, left, right, right]), np.array([*heights, *heights[::-1]])
+    return wall.point_at(along, up) + _FRAME_DEPTHS[0] * wall.normal
 
 
 def leaf_spans(along: _Range) -> list[_Range]:

@@ -8,14 +8,22 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from dollhouse.exporting.coco import COCO_FILE
+from dollhouse.exporting.mjcf import MJCF_FILES
 from dollhouse.exporting.scene_files import ROOM_FILES, VIEW_FILES, numbered
 from dollhouse.io.files import Folder
 from dollhouse.io.listing import files_below
 from dollhouse.photos.folder_names import safe_folder
 
-AGREEMENT_FILE = "agreement.png"
+AGREEMENT_FILE, USD_FILE = "agreement.png", "scene.usdz"
 
 _LEDGER = ".dollhouse-ledger.json"
+
+_FILES = {  # of a room, and of each of its photos
+    "scenes": (ROOM_FILES, (*VIEW_FILES, AGREEMENT_FILE)),
+    "coco": ((), (AGREEMENT_FILE,)),
+    "mjcf": (MJCF_FILES, ()),
+    "usd": ((USD_FILE,), ()),
+}
 
 
 class Written(NamedTuple):
@@ -30,8 +38,8 @@ class Written(NamedTuple):
     @property
     def files(self) -> list[str]:
         """In the order of removal."""
-        of_room, of_view = {"scenes": (ROOM_FILES, VIEW_FILES)}.get(self.format, ((), ()))
-        each = (numbered(name, view) for view in range(self.views) for name in (*of_view, AGREEMENT_FILE))
+        of_room, of_view = _FILES[self.format]
+        each = (numbered(name, view) for view in range(self.views) for name in of_view)
         return [*reversed(of_room), *each]
 
 

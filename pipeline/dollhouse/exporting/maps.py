@@ -53,6 +53,11 @@ def agreement_mask(scene: Scene, cues: Cues) -> Array:
     return cv2.resize(mask, cues.photo_size, interpolation=cv2.INTER_NEAREST_EXACT)
 
 
+def enlarged(labels: Array, size: tuple[int, int]) -> Array:
+    """A uint8 map of labels at that size."""
+    return cv2.resize(labels, size, interpolation=cv2.INTER_NEAREST_EXACT)
+
+
 def encode(image: Array, suffix: str, quality: int = 88) -> bytes:
     """A grey or RGB image as the bytes of a ".png" or ".jpg" file."""
     pixels = cv2.cvtColor(image, cv2.COLOR_RGB2BGR) if image.ndim == 3 else image

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from dollhouse.appearance.colors import colored
 from dollhouse.matching.finishing import seen_faces
 from dollhouse.matching.ranker import Ranker
 from dollhouse.matching.table_features import TABLE_FEATURES
@@ -104,6 +105,7 @@ def _joint_scene(views: list[View], poses: list[Pose], ranker: Ranker) -> Scene 
     scene = replace(scene, layout=layout, scale_interval=_interval([views[i] for i in chosen]))
     cues = (view.scene.observations[0].cues for view in views)
     scene = replace(scene, observations=tuple(replace(it, cues=next(cues)) for it in observations))
+    scene = colored(scene, [view.cues if number in chosen else None for number, view in enumerate(views)])
     return scene.moved(-np.array(layout.min))
 
 

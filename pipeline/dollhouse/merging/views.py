@@ -13,7 +13,7 @@ from dollhouse.cues.grid import COLUMNS, ROWS
 from dollhouse.merging.keypoints import Keypoints
 from dollhouse.render.cpu import draw
 from dollhouse.render.interface import Buffers
-from dollhouse.scene.arrays import Array, point, sampled, size_of
+from dollhouse.scene.arrays import Array, sampled, size_of
 from dollhouse.scene.camera import Camera
 from dollhouse.scene.categories import Surface
 from dollhouse.scene.furnished import Scene
@@ -62,9 +62,7 @@ class View:
     @cached_property
     def camera(self) -> Camera:
         """The one whose picture is what the cues span."""
-        whole, (width, height) = self.scene.camera, self.cues.content_size
-        centre = point(whole.principal_point - self.cues.content_origin)
-        return replace(whole, width=width, height=height, principal_point=centre)
+        return self.cues.cropped(self.scene.camera)
 
     @cached_property
     def buffers(self) -> Buffers:

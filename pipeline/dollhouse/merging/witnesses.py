@@ -28,10 +28,8 @@ class Witness:
     evidence: Array
 
     def canvas(self, layout: Layout) -> Canvas:
-        own, camera = self.view.camera, self.camera
-        cropped = replace(camera, width=own.width, height=own.height, principal_point=own.principal_point)
-        depth_scale = self.pose.scale * self.view.depth_scale * camera.focal_px / own.focal_px
-        return Canvas(self.evidence, cropped, depth_scale, layout)
+        depth_scale = self.pose.scale * self.view.depth_scale * self.camera.focal_px / self.view.camera.focal_px
+        return Canvas(self.evidence, self.view.cues.cropped(self.camera), depth_scale, layout)
 
     def would_show(self, item: Placement) -> float:
         """The share of a piece that is in the frame, and not behind what the photo shows."""

@@ -41,7 +41,7 @@ def open_picture(content: bytes | None) -> Image.Image | None:
         return None
 
 
-def _shrink_textures(material: Any) -> None:
+def shrink_textures(material: Any) -> None:
     """In place, and once. trimesh writes a picture as JPEG only if it says that it was one."""
     for role in _TEXTURES:
         picture = getattr(material, f"{role}Texture")
@@ -65,7 +65,7 @@ def face_colors(part: Part) -> Array:
     if part.colors is not None:
         linear *= part.colors[part.faces, :3].mean(axis=1) / 255
     if material := part.material:
-        _shrink_textures(material)
+        shrink_textures(material)
         linear *= 1 if material.baseColorFactor is None else material.baseColorFactor[:3] / 255
         if picture := material.baseColorTexture:
             texels = np.asarray(picture.resize((32, 32), Image.Resampling.BOX))[::-1, :, :3] / 255
@@ -98,7 +98,7 @@ def _joined(group: list[Part], material: Any) -> trimesh.Trimesh:
     def every(name: str) -> Array | None:
         return None if getattr(group[0], name) is None else np.concatenate([getattr(part, name) for part in group])
 
-    _shrink_textures(material)
+    shrink_textures(material)
     vertices, faces = trimesh.util.append_faces([part.vertices for part in group], [part.faces for part in group])
     uv, normals, colors = every("uv"), every("normals"), every("colors")
     if any(getattr(material, f"{role}Texture") for role in _TEXTURES):

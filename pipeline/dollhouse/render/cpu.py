@@ -56,10 +56,14 @@ class CpuRenderer:
         return _gains(self._proxies, self._hypotheses, evidence, views, *pairs, new_layer(*grid), new_layer(*grid))
 
 
+def view_of(scene: Scene, columns: int, rows: int) -> Record:
+    """The VIEW record of its first camera and the bounds of its layout."""
+    return pack_views([Viewpoint(scene.camera, RoomBox.around(scene.layout))], columns, rows)[0]
+
+
 def draw(scene: Scene, columns: int, rows: int) -> Buffers:
     """See `Draw`."""
-    layout = scene.layout
-    view = pack_views([Viewpoint(scene.camera, RoomBox.around(layout))], columns, rows)[0]
+    layout, view = scene.layout, view_of(scene, columns, rows)
     layer = new_layer(columns + -columns % LANES, rows)
     if is_box(layout):
         _draw_box(view, layer)

@@ -1,5 +1,7 @@
 """The pinhole camera."""
 
+import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -20,6 +22,11 @@ def turn_about_z(yaw: float) -> Array:
     """The (3, 3) rotation by `yaw` radians, counter-clockwise seen from above."""
     cos, sin = np.cos(yaw), np.sin(yaw)
     return np.array([[cos, -sin, 0.0], [sin, cos, 0.0], [0.0, 0.0, 1.0]])
+
+
+def camera_names() -> Iterator[str]:
+    """What 3D files call a room's cameras."""
+    return itertools.chain(["camera"], (f"camera_{number}" for number in itertools.count(2)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,7 @@
 """A furnished room, and how well it matches its photo."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from dollhouse.scene.arrays import Array, Point, Vector, vector
 from dollhouse.scene.camera import Camera, turn_about_z
 from dollhouse.scene.categories import FLAT
+from dollhouse.scene.color import Color
 from dollhouse.scene.footprint import reach
 from dollhouse.scene.layout import SIDES, Layout, Opening
 from dollhouse.scene.mesh import Mesh
@@ -44,6 +45,10 @@ class Placement:
     """The chance that such a piece really stands there; None if no photo was asked."""
     unstretched: Mesh | None = None
     """The asset's own mesh, if `mesh` has another size."""
+    color: Color | None = None
+    """Its main one in the photos."""
+    part_colors: tuple[Color, ...] = ()
+    """Those of its mesh's parts in the photos; none for a piece that keeps its own."""
 
     @property
     def shared_mesh(self) -> Mesh:
@@ -109,6 +114,8 @@ class Scene:
     """With 90% chance, true metres are these times a factor in this range. None if that was never estimated."""
     stated: StatedSizes = NOTHING_STATED
     """The user's own figures, which the scene agrees with."""
+    face_colors: Mapping[str, Color] = field(default_factory=dict)
+    """By name, for those of the layout's faces that the photos give one."""
 
     @classmethod
     def seen_by(

@@ -39,11 +39,33 @@ class Mesh:
         return vector(np.ptp(self.vertices, axis=0).astype(float).round(4))
 
     @cached_property
+    def _crossed(self) -> Array:
+        a, b, c = self.vertices[self.faces].transpose(1, 0, 2)
+        return np.cross(b - a, c - a)
+
+    @cached_property
+    def areas(self) -> Array:
+        """(F,) square metres."""
+        return np.linalg.norm(self._crossed, axis=1) / 2
+
+    @cached_property
     def normals(self) -> Array:
         """(F, 3) float32 outward unit normals."""
-        a, b, c = self.vertices[self.faces].transpose(1, 0, 2)
-        crossed = np.cross(b - a, c - a)
-        return crossed / np.linalg.norm(crossed, axis=1, keepdims=True).clip(1e-20)
+        return self._crossed / (2 * self.areas[:, None]).clip(1e-20)
+
+    @cached_property
+    def parts(self) -> Array:
+        """(F,) each face's part: those of one colour and one class of surface are one."""
+        return np.unique(np.c_[self.colors, self.surfaces] @ 256 ** np.arange(4)[::-1], return_inverse=True)[1]
+
+    @cached_property
+    def part_colors(self) -> Array:
+        """(parts, 3)."""
+        return self.colors[np.unique(self.parts, return_index=True)[1]]
+
+    @cached_property
+    def part_areas(self) -> Array:
+        return np.bincount(self.parts, self.areas)
 
     @cached_property
     def digest(self) -> str:

@@ -1,16 +1,20 @@
 """Rendering a piece into a photo by differential rendering: the room with it, against the room without (S 6.2)."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import cv2
 import numpy as np
+from scipy.ndimage import distance_transform_edt
 
+from dollhouse.appearance.masks import Masks
 from dollhouse.meshes.detail import detailed
 from dollhouse.render.cpu import draw
 from dollhouse.scene.arrays import Array, size_of
 from dollhouse.scene.camera import Camera
 from dollhouse.scene.furnished import Placement, Scene
 from dollhouse.staging import path_tracer
+from dollhouse.staging.contact import contact_light
 from dollhouse.staging.lights import Lighting
 
 _SHADOW_AREA, _SHADOW_SAMPLES = 40_000, 49
@@ -24,24 +28,51 @@ _LINEAR = ((np.arange(256) / 255) ** path_tracer.GAMMA).astype(np.float32)
 _Window = tuple[int, int, int, int]
 
 
-def inserted(pixels: Array, scene: Scene, item: Placement) -> tuple[Array, float]:
-    """The photo with the piece and its shadows, and the share of the picture that the piece covers."""
+def inserted(masks: Masks, items: Sequence[Placement]) -> tuple[Array, float]:
+    """The photo with the pieces and their shadows, and the share of the picture that they cover."""
+    scene, pixels = masks.scene, masks.photo
     small = cv2.resize(pixels, _grid(scene.camera, _SHADOW_AREA), interpolation=cv2.INTER_AREA)
-    room = Lighting.estimate(scene, _LINEAR[small]).parts()
-    furnished = path_tracer.world([*room, *path_tracer.shapes_of(item)])
-    full = replace(scene, objects=(*scene.objects, *detailed(replace(scene, objects=(item,))).objects))
-    covered = _coverage(full, *size_of(small))
+    lighting, added = Lighting.estimate(scene, _LINEAR[small]), detailed(replace(scene, objects=tuple(items)))
+    shapes = [shape for item in items for shape in path_tracer.shapes_of(item)]
     before, after = (
-        path_tracer.trace(world, scene.camera, size_of(small), _SHADOW_SAMPLES)
-        for world in (path_tracer.world(room), furnished)
+        path_tracer.trace(path_tracer.world([*lighting.parts(), *own]), scene.camera, size_of(small), _SHADOW_SAMPLES)
+        for own in ([], shapes)
     )
-    apart = np.linalg.norm(draw(scene, *size_of(small)).points() - item.center, axis=2)
-    reach = (np.linalg.norm(item.size) + _SHADOW_REACH - apart).clip(0, 1).astype(np.float32)
-    picture = _shaded(pixels, _light_change(before, after, covered) ** reach)
+    clear, hiding = _in_front(masks, added)
+    covered = _coverage(added, *size_of(small)) * cv2.resize(clear, size_of(small), interpolation=cv2.INTER_AREA)
+    change = _light_change(before, after, covered) ** _shadow_reach(draw(scene, *size_of(small)).points(), items)
+    points = draw(scene, *size_of(clear)).points()[::2, ::2]
+    seams = np.min([contact_light(points, item) for item in items], axis=0)
+    picture = _shaded(pixels, cv2.resize(change, size_of(seams)) * seams)
     if window := _window(covered, pixels):
         left, top, right, bottom = window
-        picture[top:bottom, left:right] = _with_piece(picture[top:bottom, left:right], full, furnished, window)
+        world = path_tracer.world([*lighting.parts(without=hiding), *shapes])
+        clear = cv2.resize(clear, size_of(pixels))[top:bottom, left:right]
+        picture[top:bottom, left:right] = _with_pieces(picture[top:bottom, left:right], added, world, window, clear)
     return picture, float(covered.mean())
+
+
+def _in_front(masks: Masks, added: Scene) -> tuple[Array, list[int]]:
+    """The share of each pixel in which the room's own pieces, by their outlines in the photo, do not hide the new ones.
+
+    And the numbers of those that would hide any in a rendering.
+    """
+    size, hidden, hiding = masks.bare.size, np.zeros(masks.pieces.shape, bool), []
+    new, old = draw(added, *size), draw(masks.scene, *size)
+    drawn, shown = old.pieces, new.furnished
+    for number in np.unique(np.r_[masks.pieces[shown], drawn[shown]]).tolist():
+        if number >= 0 and (own := drawn == number).any():
+            nearest = distance_transform_edt(~own, return_distances=False, return_indices=True)
+            is_nearer = shown & (old.depth[*nearest] < new.depth)
+            hidden |= is_nearer & (masks.pieces == number)
+            hiding += [number] * bool((is_nearer & own).any())
+    return cv2.blur(1 - hidden.astype(np.float32), (2, 2)), hiding
+
+
+def _shadow_reach(points: Array, items: Sequence[Placement]) -> Array:
+    """1 near the pieces, and 0 far from them all."""
+    each = [np.linalg.norm(it.size) + _SHADOW_REACH - np.linalg.norm(points - it.center, axis=2) for it in items]
+    return np.max(each, axis=0).clip(0, 1).astype(np.float32)
 
 
 def _grid(camera: Camera, area: int) -> tuple[int, int]:
@@ -50,8 +81,8 @@ def _grid(camera: Camera, area: int) -> tuple[int, int]:
 
 
 def _coverage(scene: Scene, columns: int, rows: int) -> Array:
-    """The share of each cell in which the scene's last piece is seen."""
-    fine = draw(scene, 3 * columns, 3 * rows).pieces == len(scene.objects) - 1
+    """The share of each cell in which any piece is seen."""
+    fine = draw(scene, 3 * columns, 3 * rows).furnished
     return cv2.resize(fine.astype(np.float32), (columns, rows), interpolation=cv2.INTER_AREA)
 
 
@@ -86,7 +117,7 @@ def _window(covered: Array, pixels: Array) -> _Window | None:
     return (left, top, right, bottom) if wide else None
 
 
-def _with_piece(backdrop: Array, scene: Scene, world: object, window: _Window) -> Array:
+def _with_pieces(backdrop: Array, scene: Scene, world: object, window: _Window, clear: Array) -> Array:
     (left, top, right, bottom), (x, y) = window, scene.camera.principal_point
     camera = replace(scene.camera, width=right - left, height=bottom - top, principal_point=(x - left, y - top))
     size = _grid(camera, _PIECE_AREA)
@@ -100,4 +131,4 @@ def _with_piece(backdrop: Array, scene: Scene, world: object, window: _Window) -
     nearby = np.atleast_3d(cv2.GaussianBlur(whole, (0, 0), 1))
     srgb = np.where((whole > 0) | (nearby < 0.02), srgb, cv2.GaussianBlur(srgb * whole, (0, 0), 1) / nearby.clip(0.02))
     soft = [cv2.resize(cv2.GaussianBlur(layer, (3, 3), 0.45), size_of(backdrop)) for layer in (srgb, alpha)]
-    return cv2.convertScaleAbs(backdrop + (soft[0] - backdrop) * soft[1][..., None])
+    return cv2.convertScaleAbs(backdrop + (soft[0] - backdrop) * (soft[1] * clear)[..., None])

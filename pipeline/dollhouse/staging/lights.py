@@ -1,6 +1,6 @@
 """A photo's surface colours and lights, estimated so that the matched room renders like it (S 6.2)."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
@@ -89,13 +89,14 @@ class Lighting:
             [(lamp, power * tint) for lamp, power in zip(lamps, strengths, strict=True) if power > 0],
         )
 
-    def parts(self) -> list[Any]:
-        """The room and its lamps, for `path_tracer.world`."""
+    def parts(self, without: Collection[int] = ()) -> list[Any]:
+        """The room and its lamps, less the pieces of those numbers, for `path_tracer.world`."""
         meshes = [(patch.vertices, patch.triangles) for patch in face_patches(self.scene.layout)]
         meshes += [(item.world_vertices(), item.mesh.faces) for item in self.scene.objects]
         shapes = [
             path_tracer.shape(*mesh, path_tracer.rgb(color))
-            for mesh, color in zip(meshes, self.reflectances, strict=True)
+            for number, (mesh, color) in enumerate(zip(meshes, self.reflectances, strict=True))
+            if number - self.scene.layout.face_count not in without
         ]
         return shapes + [lamp.emitter(radiance) for lamp, radiance in self.lamps]
 

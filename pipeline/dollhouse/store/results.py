@@ -21,7 +21,7 @@ from dollhouse.scene.stated import StatedSizes
 Row = dict[str, Any]
 
 _TEXT, _NUMBER = pa.string(), pa.float64()
-_NUMBERS = pa.list_(_NUMBER)
+_NUMBERS, _COLOR = pa.list_(_NUMBER), pa.list_(pa.int16())
 
 _WORDS = ("name", "category", "asset", "source")
 _PRODUCT = ("title", "product_id", "credit")
@@ -37,6 +37,7 @@ _ROOM = pa.struct(
         "outline": pa.list_(_NUMBERS),
         "outline_seen": pa.list_(pa.bool_()),
         "openings": pa.list_(_OPENING),
+        "colors": pa.list_(pa.struct({"face": _TEXT, "color": _COLOR})),
     }
 )
 CAMERA_FIELDS = {"focal_px": _NUMBER, "principal_point": _NUMBERS, "rotation": pa.list_(_NUMBERS), "position": _NUMBERS}
@@ -60,6 +61,7 @@ SCHEMA = pa.schema(
                 | {"center": _NUMBERS, "size": _NUMBERS, "yaw": _NUMBER, "visible": _NUMBER, "score": _NUMBER}
                 | dict.fromkeys(_PRODUCT, _TEXT)
                 | {"alternatives": pa.list_(_TEXT), "mesh": _TEXT, "model": _TEXT, "model_turns": pa.int8()}
+                | {"color": _COLOR, "part_colors": pa.list_(_COLOR)}
             )
         ),
         "scale_interval": _NUMBERS,
@@ -111,14 +113,15 @@ def view_fields(view: Observation) -> Row:
 
 def scene_fields(scene: Scene) -> Row:
     """A scene as `scene.json` and the results hold it, with its first camera."""
+    colors = [{"face": name, "color": list(color)} for name, color in scene.face_colors.items()]
     return camera_fields(scene.camera) | {
-        "room": _as_lists(asdict(scene.room)),
+        "room": _as_lists(asdict(scene.room)) | {"colors": colors},
         "scale_interval": _as_lists(scene.scale_interval),
         "stated": scene.stated._asdict(),
         "objects": [
             {key: getattr(item, key) for key in _WORDS}
             | {"center": list(item.center), "size": list(item.size), "yaw": item.yaw, "visible": item.visible}
-            | {"score": item.score}
+            | {"score": item.score, "color": _as_lists(item.color), "part_colors": _as_lists(item.part_colors)}
             | {key: getattr(item.product, key) for key in _PRODUCT}
             | {"alternatives": list(item.product.alternatives), "mesh": item.shared_mesh.digest}
             | {"model": item.model and item.model.digest, "model_turns": item.model and item.model.turns}
@@ -153,12 +156,15 @@ def scene_from(row: Row, mesh: Callable[[str], Mesh], models: Folder, cameras: S
                 center=vector(item["center"]),
                 product=Product(**{key: item[key] for key in _PRODUCT}, alternatives=tuple(item["alternatives"])),
                 model=item["model"] and Model(models, item["model"], item["model_turns"]),
+                color=item["color"] and tuple(item["color"]),
+                part_colors=tuple(map(tuple, item["part_colors"] or ())),
             ).stretched(item["size"])
             for item in row["objects"]
         ),
         tuple(views) or (Observation(_camera_from(row), seen),),
         row["scale_interval"] and point(row["scale_interval"]),
         StatedSizes(**row["stated"] or {}),
+        {item["face"]: tuple(item["color"]) for item in row["room"]["colors"] or ()},
     )
 
 

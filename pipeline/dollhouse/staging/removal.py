@@ -1,0 +1,74 @@
+"""Taking pieces out of a photo. The room's textures fill the gap."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from dollhouse.appearance.masks import ROOM, Masks, widened
+from dollhouse.appearance.textures import Texture, textures_of
+from dollhouse.exporting.overlay import lighting
+from dollhouse.exporting.palette import SHELL_COLORS
+from dollhouse.render.cpu import draw
+from dollhouse.scene.arrays import Array, size_of
+from dollhouse.scene.categories import SHELL
+from dollhouse.scene.furnished import Scene
+
+# Pixels of the masks' grid.
+_MARGIN = 11
+_BELONGING = 61  # within which what no piece explains goes with a removed one, as its cushions and throws do
+_SHADOW_REACH = 91
+_FEATHER = 7
+
+_SHADOW = 0.9  # share of the brightness that a pixel has without the piece
+_MOST_PIXELS = 2_000_000  # of the filling, which is enlarged for a larger photo
+
+
+def removed(masks: Masks, kept: Scene, with_clutter: bool) -> Array:
+    """The photo with only the pieces that are `kept`. `with_clutter` also clears what no piece stands for."""
+    scene, photo = masks.scene, masks.photo
+    names = {item.name for item in kept.objects}
+    is_gone = np.array([item.name not in names for item in scene.objects] + [False])
+    gone, staying = is_gone[masks.pieces], ~is_gone[masks.pieces] & (masks.pieces != ROOM)
+    drawn = widened(is_gone[draw(scene, *masks.bare.size).pieces.clip(ROOM)], _MARGIN)
+    loose = masks.guide.whole(masks.classes[SHELL.stop :].sum(axis=0)) > 0.35
+    hole = widened(gone | (drawn & ~staying) | (loose & ~staying & (with_clutter | widened(gone, _BELONGING))), _MARGIN)
+    scale = min(np.sqrt(_MOST_PIXELS / np.prod(size_of(photo))), 1)
+    filling = _rendered(kept, textures_of(scene, [masks]), *np.ceil(np.multiply(size_of(photo), scale)).astype(int))
+    hole = (hole | _shadows(masks, filling, hole)) & ~(staying & ~gone)
+    alpha = cv2.resize(cv2.blur(hole.astype(np.float32), (_FEATHER, _FEATHER)), size_of(photo)).clip(0, 1)
+    return cv2.blendLinear(cv2.resize(filling, size_of(photo)), photo, alpha, 1 - alpha)
+
+
+def _shadows(masks: Masks, filling: Array, hole: Array) -> Array:
+    with_it, without = (
+        cv2.blur(cv2.cvtColor(cv2.resize(image, size_of(hole)), cv2.COLOR_RGB2GRAY), (_MARGIN, _MARGIN))
+        for image in (masks.guide.pixels, filling)
+    )
+    on_the_room = masks.bare.faces <= masks.scene.layout.floor_face
+    return widened((with_it < _SHADOW * without) & on_the_room & widened(hole, _SHADOW_REACH), _MARGIN)
+
+
+def _rendered(scene: Scene, textures: dict[str, Texture], columns: int, rows: int) -> Array:
+    """With the textures as they are, and other pieces in their colours. An opening without a texture is wall."""
+    openings = tuple(item for name, item in scene.layout.named_openings.items() if name in textures)
+    names = [*scene.layout.face_names[: scene.layout.ceiling_face + 1]]
+    names += [name for name in scene.layout.named_openings if name in textures]
+    scene = replace(scene, layout=replace(scene.layout, openings=openings))
+    buffers, kinds = draw(scene, columns, rows), scene.layout.face_kinds
+    of_faces = [
+        scene.face_colors.get(name, SHELL_COLORS.get(kind, (0, 0, 0))) for name, kind in zip(names, kinds, strict=True)
+    ]
+    of_pieces = (np.array(it.part_colors or it.mesh.part_colors)[it.mesh.parts] for it in scene.objects)
+    light = (
+        1 + 0.15 * lighting(buffers.face_normals()) * (np.arange(len(buffers.face_normals())) >= len(names))[:, None]
+    )
+    picture = (np.concatenate([of_faces, *of_pieces]) * light).clip(0, 255).astype(np.uint8).take(buffers.faces, 0)
+    instances = buffers.instances
+    for number, name in enumerate([*names, *(item.name for item in scene.objects)]):
+        if name in textures and (shown := instances == number).any():
+            sheet, pixels = textures[name]
+            matrix = sheet.homography(scene.camera, (columns, rows), size_of(pixels))
+            warped = cv2.warpPerspective(pixels, matrix, (columns, rows), borderMode=cv2.BORDER_REPLICATE)
+            cv2.copyTo(warped, shown.view(np.uint8), picture)
+    return cv2.GaussianBlur(picture, (3, 3), 0.5)
