@@ -7,7 +7,7 @@ from dollhouse.scene.arrays import Array, size_of
 
 # Metres.
 _LIGHTING = 0.3  # what changes more slowly than this is light, and the rest is pattern
-_SHADOW_REACH = 0.35  # from what hides a surface
+_SHADOW_REACH = 0.22  # from what hides a surface
 _RIM = 0.12
 _SAMPLE = (0.2, 1.3)  # the least and the largest side
 _FADING = 0.5  # over which the colour at the edge of what shows gives way to the usual one
@@ -16,7 +16,7 @@ _FEATHER = 0.04
 _SHADOW = 0.8  # share of the usual brightness
 _STRAY = 45  # levels from the usual colour
 _PATTERNED = 2.5  # grey levels of detail that most of a wall must have
-_ODD = 3.0  # times the usual detail, from which it is no part of a pattern
+_ODD = 2.0  # times the usual detail, from which it is no part of a pattern
 
 
 def spread(image: Array, weights: Array, levels: int, usual: Array) -> Array:
@@ -43,7 +43,7 @@ def continued(seen: Array, known: Array, sharp: Array, per_metre: float, is_floo
     levels = max(round(np.log2(_FADING * per_metre / step)), 1)
     light = spread(colors, share * (share > 0.2), levels, usual)
     ground = cv2.resize(light, size_of(seen))
-    if (pattern := _pattern(seen, known & sharp, per_metre, is_floor)) is not None:
+    if (pattern := _pattern(seen, known & sharp & _is_usual(seen, usual, per_metre), per_metre, is_floor)) is not None:
         ground = cv2.resize(cv2.GaussianBlur(light, (0, 0), _LIGHTING * per_metre / step / 2), size_of(seen)) * pattern
     width = 2 * round(_FEATHER * per_metre / 2) + 1
     inside = cv2.erode(known.astype(np.float32), np.ones((width, width), np.uint8))
@@ -57,10 +57,20 @@ def without_traces(seen: Array, known: Array, covered: Array, per_metre: float) 
     usual = np.median(seen[::3, ::3][known[::3, ::3]], axis=0) if known[::3, ::3].any() else seen[known][0]
     grey = cv2.cvtColor(seen, cv2.COLOR_RGB2GRAY)
     dark = cv2.blur(grey * shown, (width, width)) < _SHADOW * usual.mean() * cv2.blur(shown, (width, width))
-    odd = cv2.transform(cv2.absdiff(seen, (*usual.tolist(), 0)), np.full((1, 3), 1 / 3)) > _STRAY
+    odd = _distance(seen, usual) > _STRAY
     metres = cv2.distanceTransform((~covered).view(np.uint8), cv2.DIST_L2, 3) / per_metre
     kept = known & ~(dark & (metres < _SHADOW_REACH)) & ~(odd & (metres < _RIM))
     return cv2.morphologyEx(kept.view(np.uint8), cv2.MORPH_OPEN, np.ones((width, width), np.uint8)).view(bool)
+
+
+def _is_usual(seen: Array, usual: Array, per_metre: float) -> Array:
+    """Where no patch of sun or shade lies."""
+    width = 2 * round(_RIM * per_metre / 2) + 1
+    return _distance(cv2.blur(seen, (width, width)), usual) < _STRAY
+
+
+def _distance(pixels: Array, color: Array) -> Array:
+    return cv2.transform(cv2.absdiff(pixels, (*color.tolist(), 0)), np.full((1, 3), 1 / 3))
 
 
 def _pattern(seen: Array, usable: Array, per_metre: float, is_floor: bool) -> Array | None:

@@ -21,9 +21,9 @@ ROOM = -1
 _NEAR, _FAR, _FAR_SHARE = 1.0, 6.0, 0.4  # coarse cells by which a drawn outline may be off, and how often by the more
 _UNHEEDED = 0.1  # what a drawn class keeps where the cues deny it
 _SHARPNESS = 3
-_IN_THE_WAY = 0.3  # the chance of clutter, which includes people, from which a pixel is kept out of textures
+_IN_THE_WAY = 0.4  # the chance of clutter, which includes people, from which a pixel is kept out of textures
 _ITS_CLASS = 0.55
-_MARGIN = 5  # fine pixels by which all that hides a surface is widened
+_MARGIN, _CLUTTER_MARGIN = 3, 5  # fine pixels by which what hides a surface is widened
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +72,7 @@ class Masks:
     def clutter(self) -> Array:
         """People, watermarks, and whatever else no piece stands for."""
         things = self.guide.whole(self.classes[Surface.CLUTTER] + 1 - self.classes.sum(axis=0)) > _IN_THE_WAY
-        return widened(things | lettering(self.guide.pixels), _MARGIN)
+        return widened(things | lettering(self.guide.pixels), _CLUTTER_MARGIN)
 
     @cached_property
     def _uncovered(self) -> Array:

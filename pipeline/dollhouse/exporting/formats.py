@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from dollhouse.appearance.masks import ROOM, Masks
+from dollhouse.appearance.shades import shades_of
 from dollhouse.appearance.textures import textures_of
 from dollhouse.cues.cues import Cues
 from dollhouse.exporting.backdrop import backdrop
@@ -63,11 +64,11 @@ class RoomExport:
     def files(self, format: Format, draw: Draw) -> dict[str, bytes]:
         """Those of its folder, in the order in which they are to be written."""
         if format == "mjcf":
-            return mjcf_files(self.model, self.row["room_type"])
+            return mjcf_files(self.model(is_shaded=False), self.row["room_type"])
         if format == "usd":
             from dollhouse.exporting.usd import to_usdz
 
-            return {USD_FILE: to_usdz(self.model, self.row["room_type"])}
+            return {USD_FILE: to_usdz(self.model(is_shaded=False), self.row["room_type"])}
         files = dict[str, bytes]()
         for view, (file, cues) in enumerate(self.shots):
             seen = self.scene.from_view(view)
@@ -75,7 +76,7 @@ class RoomExport:
             if format == "scenes":
                 own |= view_files(seen, self._pieces(view), file if self.textures else None, draw)
             files |= {numbered(name, view): content for name, content in own.items()}
-        return files | (room_files(self.row, self.model, self.is_merged) if format == "scenes" else {})
+        return files | (room_files(self.row, self.model(), self.is_merged) if format == "scenes" else {})
 
     def coco_lines(self, first_image: int) -> Iterator[str]:
         for view, image in enumerate(range(first_image, first_image + len(self.shots))):
@@ -84,11 +85,10 @@ class RoomExport:
                 score = self.row["confidence"] if annotation["score"] is None else annotation["score"]
                 yield json.dumps({"id": count, "image_id": image} | annotation | {"score": score})
 
-    @cached_property
-    def model(self) -> Model:
+    def model(self, is_shaded: bool = True) -> Model:
         shaping = (view for view, own in enumerate(self.scene.observations) if own.seen or not view)
-        masks = [masks for view in shaping if self.textures and (masks := self._masks(view))]
-        return Model(self.scene, textures_of(self.scene, masks[:_MOST_TEXTURING]))
+        views = [masks for view in shaping if self.textures and (masks := self._masks(view))][:_MOST_TEXTURING]
+        return Model(self.scene, textures_of(self.scene, views), shades_of(self.scene, views) if is_shaded else {})
 
     @cached_property
     def _kept_masks(self) -> dict[int, Masks]:

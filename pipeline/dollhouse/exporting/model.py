@@ -7,6 +7,8 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from dollhouse.appearance.atlas import Atlas
+from dollhouse.appearance.shades import side_shares
+from dollhouse.scene.color import to_linear
 from dollhouse.appearance.textures import Texture
 from dollhouse.exporting.finishes import SOFT, UNSEEN, finish_of, material, photographed
 from dollhouse.exporting.joinery import Board, boards, view_through
@@ -25,10 +27,10 @@ _APART = 0.0004  # metres by which each part lies within the one before it, so t
 
 
 class Model:
-    """Without textures, it holds none of the photos' pixels."""
+    """Without textures, it holds none of the photos' pixels. Shades become colours of vertices."""
 
-    def __init__(self, scene: Scene, textures: Mapping[str, Texture]) -> None:
-        self.scene, self.atlas = scene, Atlas.of(textures)
+    def __init__(self, scene: Scene, textures: Mapping[str, Texture], shades: Mapping[str, Array]) -> None:
+        self.scene, self.atlas, self._shades = scene, Atlas.of(textures), shades
         self.photo = photographed(self.atlas.pixels)
         """The material of all that has a texture."""
 
@@ -48,16 +50,18 @@ class Model:
         """In its own frame. A user's product keeps its materials."""
         if item.model:
             return parts_of(item.model, item.mesh)
-        mesh, parts = item.shared_mesh, _shaded(item.shared_mesh)
-        colors = item.part_colors or map(tuple, mesh.part_colors.tolist())
-        stretches = (
-            np.subtract(item.size, 2 * _APART * rank) / mesh.size for rank in mesh.part_areas.argsort().argsort()
-        )
-        parts = [part.moved(np.diag(next(stretches))) for part in parts]
-        if item.name in self.atlas.textures:
-            return [self._textured(item.name, part, item.to_world(part.vertices)) for part in parts]
-        finishes = map(material, map(finish_of, mesh.part_colors), colors, strict=True)
-        return [replace(part, material=next(finishes)) for part in parts]
+        mesh, parts = item.shared_mesh, []
+        colors, ranks = item.part_colors or mesh.part_colors.tolist(), mesh.part_areas.argsort().argsort()
+        for (own, solids_), rank, usual, color in zip(_shaded(mesh), ranks, mesh.part_colors, colors, strict=True):
+            part = own.moved(np.diag(np.subtract(item.size, 2 * _APART * rank) / mesh.size))
+            if item.name in self.atlas.textures:
+                parts.append(self._textured(item.name, part, item.to_world(part.vertices)))
+            elif item.name in self._shades and own.normals is not None:
+                shades = np.einsum("vs,vsc->vc", side_shares(own.normals), self._shades[item.name][solids_])
+                parts.append(_tinted(part, finish_of(usual), shades.round().astype(int)))
+            else:
+                parts.append(replace(part, material=material(finish_of(usual), tuple(color))))
+        return parts
 
     def _of_solid(self, name: str, kind: str, solid: Solid) -> Iterator[Part]:
         yield self._surface(name, solid.inner, "wood" if kind == "floor" else "matt", SHELL_COLORS[kind], is_main=True)
@@ -92,14 +96,21 @@ class Model:
         return replace(part, material=self.photo, uv=self.atlas.uv(name, in_world))
 
 
+def _tinted(part: Part, finish: str, colors: Array) -> Part:
+    """With those sRGB colours at its vertices, which can only darken the material's."""
+    lightest = colors.max(axis=0).clip(1)
+    factors = np.insert(to_linear(colors) / to_linear(lightest), 3, 1, axis=1)
+    return replace(part, material=material(finish, tuple(lightest.tolist())), colors=(255 * factors).round().astype("u1"))
+
+
 def _flat(triangles: Array, own_material: object) -> Part:
     normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]).repeat(3, axis=0)
     return Part((), triangles.reshape(-1, 3), np.arange(len(normals)).reshape(-1, 3), own_material, normals)
 
 
 @lru_cache(maxsize=1024)
-def _shaded(mesh: Mesh) -> list[Part]:
-    """Its parts, with a vertex for each distinct pairing of corner and normal. Broad faces stay flat."""
+def _shaded(mesh: Mesh) -> list[tuple[Part, Array]]:
+    """Its parts, with a vertex for each distinct pairing of corner and normal; and each vertex's solid."""
     corners, normals = mesh.faces.ravel(), mesh.normals.repeat(3, axis=0)
     around = np.zeros(mesh.vertices.shape)
     np.add.at(around, corners, normals * mesh.areas.repeat(3)[:, None] ** 0.5)
@@ -110,4 +121,6 @@ def _shaded(mesh: Mesh) -> list[Part]:
     normals = np.where((sharpest[corners] > limits[mesh.parts].repeat(3))[:, None], around, normals)
     _, first, faces = np.unique(np.c_[corners, normals.round(3)], axis=0, return_index=True, return_inverse=True)
     whole = Part((), mesh.vertices[corners[first]], faces.reshape(-1, 3), normals=normals[first])
-    return [whole.only(mesh.parts == part) for part in range(len(mesh.part_colors))]
+    faces, solid_of = whole.faces, mesh.solids[first // 3]
+    chosen = (mesh.parts == part for part in range(len(mesh.part_colors)))
+    return [(whole.only(own), solid_of[np.unique(faces[own])]) for own in chosen]

@@ -108,10 +108,9 @@ def _shapes(item: Placement) -> list[Array]:
 @lru_cache(maxsize=1024)
 def _convex_parts(mesh: Mesh) -> list[Array]:
     """A built-in piece is made of them."""
-    edges = mesh.faces[:, [0, 1, 1, 2]].reshape(-1, 2).T
-    owner = connected_components(coo_array((np.ones(edges.shape[1]), edges), (len(mesh.vertices),) * 2))[1]
-    clouds = (mesh.vertices[owner == number].astype(float) for number in np.unique(owner))
-    return [cloud for cloud in clouds if len(cloud) > 3 and np.ptp(cloud, axis=0).min() > _THINNEST]
+    corners = (np.unique(mesh.faces[mesh.solids == number]) for number in range(mesh.solids.max() + 1))
+    clouds = (mesh.vertices[own].astype(float) for own in corners)
+    return [cloud for cloud in clouds if np.ptp(cloud, axis=0).min() > _THINNEST]
 
 
 @lru_cache(maxsize=1024)

@@ -68,6 +68,15 @@ class Mesh:
         return np.bincount(self.parts, self.areas)
 
     @cached_property
+    def solids(self) -> Array:
+        """(F,) the number of the connected set of faces that each belongs to."""
+        from scipy.sparse import coo_array, csgraph  # only exports need it
+
+        edges = self.faces[:, [0, 1, 1, 2]].reshape(-1, 2).T
+        owners = csgraph.connected_components(coo_array((np.ones(edges.shape[1]), edges), (len(self.vertices),) * 2))[1]
+        return np.unique(owners[self.faces[:, 0]], return_inverse=True)[1]
+
+    @cached_property
     def digest(self) -> str:
         """A hash of the content, under which a run keeps this mesh."""
         return short_hash(b"".join(array.tobytes() for array in self.arrays().values()))
