@@ -11,6 +11,7 @@ import trimesh
 from dollhouse.exporting import maps
 from dollhouse.exporting.coco import annotations
 from dollhouse.exporting.gltf import to_glb
+from dollhouse.exporting.model import Model
 from dollhouse.render.cpu import draw
 from pycocotools import mask as rle
 from pycocotools.coco import COCO
@@ -24,6 +25,7 @@ FILES = {
     "depth.png",
     "normals.png",
     "labels.png",
+    "instances.png",
     "agreement.png",
 }
 
@@ -60,22 +62,25 @@ def test_the_glb_holds_the_objects_in_their_boxes_and_casts_the_depth_map(export
         np.tile(camera["position"], (len(rays), 1)), rays, multiple_hits=False
     )
     depth = cv2.imread(str(folder / "depth.png"), cv2.IMREAD_UNCHANGED)[rows, columns][ray] / 1000
-    assert np.isclose(depth, (points - camera["position"]) @ camera["rotation"][2], atol=2e-3).mean() > 0.99
+    assert (
+        np.isclose(depth, (points - camera["position"]) @ camera["rotation"][2], atol=2e-3).mean() > 0.95
+    )  # skirting and frames stand out
 
 
 @pytest.mark.parametrize("principal_point", [(320, 240), (300, 330)])
-def test_the_glb_cameras_view_is_the_photo_also_with_a_shifted_lens(strange_rooms, principal_point):
+def test_the_glb_camera_is_rigid_and_its_view_offset_is_the_photo(strange_rooms, principal_point):
     camera = replace(strange_rooms[0].camera, principal_point=principal_point)
-    data = to_glb(strange_rooms[0].from_camera(camera))
-    tree, pose = json.loads(data[20 : 20 + int.from_bytes(data[12:16], "little")]), np.eye(4)
-    for name in ("lens_shift", "lens_turn", "camera"):
-        node = next(node for node in tree["nodes"] if node["name"] == name)
-        pose = pose @ np.reshape(node.get("matrix", np.eye(4)), (4, 4)).T
-    lens = tree["cameras"][0]["perspective"]
-    half = np.tan(lens["yfov"] / 2) * np.array([lens["aspectRatio"], 1])
-    corners = trimesh.transform_points([[*half * (-1, 1), -1], [*half * (1, -1), -1]], Z_UP @ pose)
+    data = to_glb(Model(strange_rooms[0].from_camera(camera), {}, {}))
+    tree = json.loads(data[20 : 20 + int.from_bytes(data[12:16], "little")])
+    pose = np.reshape(next(node for node in tree["nodes"] if node.get("camera") == 0)["matrix"], (4, 4)).T
+    assert pose[:3, :3] @ pose[:3, :3].T == pytest.approx(np.eye(3))
+    lens, (*whole, x, y, width, height) = tree["cameras"][0]["perspective"], tree["cameras"][0]["extras"]["view_offset"]
+    half = np.tan(lens["yfov"] / 2) * np.array([lens["aspectRatio"], -1])
+    in_view = half * (2 * np.array([(x, y), (x + width, y + height)]) / whole - 1)
+    corners = trimesh.transform_points(np.insert(in_view, 2, -1, axis=1), Z_UP @ pose)
     projected = (corners - camera.position) @ camera.projection(640, 480).T
     assert projected[:, :2] / projected[:, 2:] == pytest.approx(np.array([[0, 0], [640, 480]]), abs=0.01)
+    assert (whole == [640, 480]) == (principal_point == (320, 240))
 
 
 def test_every_glb_passes_the_khronos_validator(exported, gltf_errors):
@@ -133,19 +138,22 @@ def coco(finished_run, tmp_path_factory):
     return COCO(out / "annotations.json")
 
 
-def test_coco_masks_are_the_label_maps_and_lie_within_the_whole_ones(coco, exported):
+def test_coco_masks_are_the_instance_maps_and_lie_within_the_whole_ones(coco, exported):
     assert coco.anns
     for annotation in coco.anns.values():
-        labels = cv2.imread(str(exported / coco.imgs[annotation["image_id"]]["folder"] / "labels.png"), 0)
+        folder = exported / coco.imgs[annotation["image_id"]]["folder"]
+        names = [item["name"] for item in json.loads((folder / "scene.json").read_text())["objects"]]
         shown, whole = (rle.decode(annotation[key]) > 0 for key in ("segmentation", "amodal_segmentation"))
-        assert set(labels[shown]) == {maps.LABELS.index(coco.cats[annotation["category_id"]]["name"])}
+        assert np.array_equal(
+            shown, cv2.imread(str(folder / "instances.png"), 0) == 1 + names.index(annotation["name"])
+        )
         assert annotation["bbox"] == list(cv2.boundingRect(shown.astype("u1")))
         assert whole[shown].all()
 
 
 def test_coco_leaves_out_a_piece_that_is_wholly_hidden(furnished):
     scene = furnished(("wardrobe-14", 1.5, 2.5, -0.5), ("nightstand-01", 1.9, 3.3, 0), ("queen-bed-01", 3, 3.8, 0))
-    found = {item["name"]: item for item in annotations(scene)}
+    found = {item["name"]: item for item in annotations(scene, draw(scene, 640, 480).pieces)}
     assert "nightstand-01" not in found
     assert found["wardrobe-14"]["amodal_area"] == found["wardrobe-14"]["area"]
 

@@ -26,7 +26,9 @@ def home(tmp_path_factory, furnished):
     }
     for finish, (room, first) in enumerate(rooms.items()):
         camera = first.camera
-        other = replace(camera, position=np.add(camera.position, (1.2, 0, 0)), rotation=camera.rotation @ turn_about_z(-0.3))
+        other = replace(
+            camera, position=np.add(camera.position, (1.2, 0, 0)), rotation=camera.rotation @ turn_about_z(-0.3)
+        )
         for number, scene in enumerate((first, first.from_camera(other))):
             scenes[name := f"{room}-{number}"] = scene
             picture = paint(draw(scene, 640, 480), np.random.default_rng(finish))

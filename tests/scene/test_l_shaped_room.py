@@ -20,6 +20,7 @@ from dollhouse.exporting.coco import annotations
 from dollhouse.exporting.floor_plan import floor_plan
 from dollhouse.exporting.gltf import to_glb
 from dollhouse.exporting.maps import LABELS, draw_maps
+from dollhouse.exporting.model import Model
 from dollhouse.render.cpu import draw
 from dollhouse.scene.camera import Camera, rotation_from_angles
 from dollhouse.scene.footprint import box_corners
@@ -113,9 +114,16 @@ def test_one_reaches_an_inner_wall_only_from_inside_and_only_if_it_is_seen(scene
 
 
 def test_the_glb_has_the_floor_and_a_hole_that_the_door_fills(scene, gltf_errors, tmp_path):
-    (tmp_path / "scene.glb").write_bytes(content := to_glb(scene))
-    meshes = trimesh.load_scene(io.BytesIO(content), "glb").geometry
-    assert [meshes[name].area for name in ("floor", "y_max_2")] == pytest.approx([25, 2.5 * 2.5 - 1.8])
+    (tmp_path / "scene.glb").write_bytes(content := to_glb(Model(scene, {}, {})))
+    parts = trimesh.load_scene(io.BytesIO(content), "glb").geometry
+    meshes = {
+        face: trimesh.util.concatenate(
+            [trimesh.Trimesh(it.vertices, it.faces) for name, it in parts.items() if name.startswith(f"room_{face}.")]
+        )
+        for face in scene.layout.face_names
+    }
+    assert parts["room_y_max_2.0"].area == pytest.approx(2.5 * 2.5 - 1.8)
+    assert meshes["floor"].volume == pytest.approx(0.1 * 6.2 * 5.2 - 0.1 * 2.5 * 2)
     assert meshes["door_0"].bounds[:, :2].ravel() == pytest.approx([4.2, 0, 5.1, 2])
     assert meshes["door_0"].volume > 0
     rays = np.c_[np.linspace(4.3, 5, 8), np.linspace(0.1, 1.9, 8), np.zeros(8)]
@@ -135,7 +143,7 @@ def test_the_plan_draws_the_outline_with_a_gap_for_the_door(scene):
 
 def test_maps_and_masks_tell_the_room_from_its_piece(scene):
     labels = draw_maps(scene, 640, 480).labels
-    (bed,) = annotations(scene)
+    (bed,) = annotations(scene, draw(scene, 640, 480).pieces)
     assert {LABELS[label] for label in np.unique(labels)} == {"wall", "floor", "ceiling", "bed", "door"}
     assert bed["area"] == (labels == LABELS.index("bed")).sum()
 

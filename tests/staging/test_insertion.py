@@ -2,6 +2,7 @@ import dollhouse
 import numpy as np
 import pytest
 import trimesh
+from dollhouse.appearance.masks import Masks
 from dollhouse.render.cpu import draw
 from dollhouse.staging import insertion
 from dollhouse.staging.lights import Lighting
@@ -14,13 +15,14 @@ def few_paths(monkeypatch):
     monkeypatch.setattr(insertion, "_PIECE_PATHS", 100_000)
 
 
-def test_a_piece_is_hidden_by_what_is_in_front_casts_a_shadow_and_leaves_the_rest(furnished):
+def test_a_piece_is_hidden_by_what_is_in_front_casts_a_shadow_and_leaves_the_rest(furnished, perfect_cues):
     scene = furnished(("coffee-table-08", 1.4, 2.4, 0))
     both = furnished(("coffee-table-08", 1.4, 2.4, 0), ("ottoman-05", 1.8, 3.3, 0))
     photo = np.full((480, 640, 3), 170, np.uint8)
-    picture, share = insertion.inserted(photo, scene, both.objects[1])
+    photo[draw(scene, 640, 480).furnished] = 90
+    picture, share = insertion.inserted(Masks(scene, perfect_cues(scene), photo), both.objects[1:])
     instances, change = draw(both, 640, 480).instances, picture.astype(int) - photo
-    assert share == pytest.approx((instances == 7).mean(), rel=0.1)
+    assert share == pytest.approx((instances == 7).mean(), rel=0.15)
     assert np.abs(change[instances == 7]).mean() > 15
     assert np.median(change[instances == 6]) == 0
     assert change[instances == 4].min() < -15
@@ -50,6 +52,9 @@ def test_a_users_model_goes_in_at_its_own_size_and_colour(finished_run, samples,
         ({"category": "throne"}, "one of bed"),
         ({"asset": "x"}, "no piece"),
         ({"category": "bed", "at": (90, 0, 0)}, "outside"),
+        ({"category": "bed", "at_pixel": (9000, 0)}, "outside the photo"),
+        ({"category": "bed", "at_pixel": (9, 0), "at": (1, 1, 0)}, "one of them"),
+        ({"replace": "piano"}, "no 'piano'. It has"),
     ],
 )
 def test_mistakes_are_named(finished_run, samples, tmp_path, options, cause):

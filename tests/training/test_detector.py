@@ -77,9 +77,10 @@ def test_the_loss_does_not_punish_a_class_that_a_set_leaves_out():
     assert (dense[CLASSES.index("lamp")] == 0).all()
 
 
-def test_labels_and_depth_part_two_nightstands(labelled):
+def test_labels_and_depth_part_two_nightstands(tmp_path):
+    dollhouse.synthesize(tmp_path, count=14, seed=3, field_deg=(85, 100), plain=True)
     counts = []
-    for truth in read_truth(labelled):
+    for truth in read_truth(tmp_path):
         true = sum(item["category"] == "bed" and item["visible"] > 0 for item in truth.fields["objects"])
         found = [label for label in derived_labels(truth, np.empty((0, 4))) if label.sure]
         counts.append((true, *(sum(label.kind == kind for label in found) for kind in ("bed", "nightstand"))))

@@ -15,6 +15,7 @@ _FEATHER = 0.04
 
 _SHADOW = 0.8  # share of the usual brightness
 _STRAY = 45  # levels from the usual colour
+_STAIN = 12  # levels from the colour round it, from which a spot's is not carried on
 _PATTERNED = 2.5  # grey levels of detail that most of a wall must have
 _ODD = 2.0  # times the usual detail, from which it is no part of a pattern
 
@@ -33,22 +34,32 @@ def spread(image: Array, weights: Array, levels: int, usual: Array) -> Array:
 
 
 def continued(seen: Array, known: Array, sharp: Array, per_metre: float, is_floor: bool) -> Array:
-    """A uint8 texture with all but its `known` texels filled in. A sample of its pattern is taken where it is `sharp`."""
+    """A uint8 texture with all but its `known` texels filled in. Its pattern is sampled where it is `sharp`."""
     step = max(round(per_metre * _LIGHTING / 8), 1)
-    small = tuple(-(-side // step) for side in size_of(seen))
-    share = cv2.resize(known.astype(np.float32), small, interpolation=cv2.INTER_AREA)
-    colors = cv2.resize(cv2.copyTo(seen, known.view(np.uint8)), small, interpolation=cv2.INTER_AREA)
-    colors = colors / share[..., None].clip(0.05)
-    usual = np.median(colors[share >= share.max() / 2], axis=0)
-    levels = max(round(np.log2(_FADING * per_metre / step)), 1)
-    light = spread(colors, share * (share > 0.2), levels, usual)
-    ground = cv2.resize(light, size_of(seen))
-    if (pattern := _pattern(seen, known & sharp & _is_usual(seen, usual, per_metre), per_metre, is_floor)) is not None:
-        ground = cv2.resize(cv2.GaussianBlur(light, (0, 0), _LIGHTING * per_metre / step / 2), size_of(seen)) * pattern
+    light, usual = _light(seen, known, step, per_metre / step)
+    may_repeat = is_floor or np.median(_distance(seen, cv2.blur(seen, (9, 9)))[known]) > _PATTERNED
+    usable = known & sharp & _is_usual(seen, usual, per_metre)
+    if may_repeat and (pattern := _pattern(seen, usable, per_metre, is_floor)) is not None:
+        ground = cv2.resize(_blurred(light, per_metre / step / 2), size_of(seen)) * pattern
+    else:
+        ground = cv2.resize(light, size_of(seen))
     width = 2 * round(_FEATHER * per_metre / 2) + 1
-    inside = cv2.erode(known.astype(np.float32), np.ones((width, width), np.uint8))
-    inside = cv2.blur(inside, (width, width))
+    inside = cv2.blur(cv2.erode(known.astype(np.float32), np.ones((width, width), np.uint8)), (width, width))
     return cv2.blendLinear(seen, cv2.convertScaleAbs(ground), inside, 1 - inside)
+
+
+def _light(seen: Array, known: Array, step: int, per_metre: float) -> tuple[Array, Array]:
+    """The colour everywhere, in cells of so many texels; and the usual one. Stains are not carried on."""
+    cells = tuple(-(-side // step) for side in size_of(seen))
+    share = cv2.resize(known.astype(np.float32), cells, interpolation=cv2.INTER_AREA)
+    colors = cv2.resize(cv2.copyTo(seen, known.view(np.uint8)), cells, interpolation=cv2.INTER_AREA)
+    colors = colors / share[..., None].clip(0.05)
+    usual, weights = np.median(colors[share >= share.max() / 2], axis=0), share * (share > 0.2)
+    nearby = _blurred(weights, per_metre).clip(1e-4)
+    broad = _blurred(colors * weights[..., None], per_metre) / nearby[..., None]
+    weights /= 1 + (np.abs(colors - broad).mean(axis=2) / _STAIN) ** 4
+    weights = (weights * nearby / _blurred(weights, per_metre).clip(1e-4)).clip(max=1)
+    return spread(colors, weights, max(round(np.log2(_FADING * per_metre)), 1), usual), usual
 
 
 def without_traces(seen: Array, known: Array, covered: Array, per_metre: float) -> Array:
@@ -63,6 +74,10 @@ def without_traces(seen: Array, known: Array, covered: Array, per_metre: float) 
     return cv2.morphologyEx(kept.view(np.uint8), cv2.MORPH_OPEN, np.ones((width, width), np.uint8)).view(bool)
 
 
+def _blurred(image: Array, per_metre: float) -> Array:
+    return cv2.GaussianBlur(image, (0, 0), _LIGHTING * per_metre)
+
+
 def _is_usual(seen: Array, usual: Array, per_metre: float) -> Array:
     """Where no patch of sun or shade lies."""
     width = 2 * round(_RIM * per_metre / 2) + 1
@@ -70,7 +85,7 @@ def _is_usual(seen: Array, usual: Array, per_metre: float) -> Array:
 
 
 def _distance(pixels: Array, color: Array) -> Array:
-    return cv2.transform(cv2.absdiff(pixels, (*color.tolist(), 0)), np.full((1, 3), 1 / 3))
+    return cv2.transform(cv2.absdiff(pixels, color if color.ndim > 1 else (*color.tolist(), 0)), np.full((1, 3), 1 / 3))
 
 
 def _pattern(seen: Array, usable: Array, per_metre: float, is_floor: bool) -> Array | None:
@@ -83,7 +98,7 @@ def _pattern(seen: Array, usable: Array, per_metre: float, is_floor: bool) -> Ar
     sample = seen[top : row + half + 1, left : column + half + 1].astype(np.float32) + 1
     light = cv2.blur(cv2.blur(sample, (width := min(half, round(_LIGHTING * per_metre)) | 1, width)), (width, width))
     detail = (sample - light).mean(axis=2)
-    if not is_floor and (np.median(np.abs(detail)) < _PATTERNED or _is_uneven(detail)):
+    if not is_floor and _is_uneven(detail):
         return None
     limit = _ODD * np.percentile(np.abs(detail), 80)
     factors = 1 + detail.clip(-limit, limit) / light.mean(axis=2)

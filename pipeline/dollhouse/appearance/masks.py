@@ -23,7 +23,7 @@ _UNHEEDED = 0.1  # what a drawn class keeps where the cues deny it
 _SHARPNESS = 3
 _IN_THE_WAY = 0.4  # the chance of clutter, which includes people, from which a pixel is kept out of textures
 _ITS_CLASS = 0.55
-_MARGIN, _CLUTTER_MARGIN = 3, 5  # fine pixels by which what hides a surface is widened
+_MARGIN = 5  # fine pixels round clutter
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +33,8 @@ class Masks:
     scene: Scene
     cues: Cues
     photo: Array
+    margin: int = 3
+    """Fine pixels by which pieces are widened, where they hide a surface."""
 
     @cached_property
     def guide(self) -> GuidedFilter:
@@ -72,15 +74,15 @@ class Masks:
     def clutter(self) -> Array:
         """People, watermarks, and whatever else no piece stands for."""
         things = self.guide.whole(self.classes[Surface.CLUTTER] + 1 - self.classes.sum(axis=0)) > _IN_THE_WAY
-        return widened(things | lettering(self.guide.pixels), _CLUTTER_MARGIN)
+        return widened(things | lettering(self.guide.pixels), _MARGIN)
 
     @cached_property
     def _uncovered(self) -> Array:
-        return ~(widened(self.pieces != ROOM, _MARGIN) | self.clutter)
+        return ~(widened(self.pieces != ROOM, self.margin) | self.clutter)
 
     @cached_property
     def _of_class(self) -> list[Array]:
-        return [~widened(self.guide.whole(chances) < _ITS_CLASS, _MARGIN) for chances in self.classes[SHELL]]
+        return [~widened(self.guide.whole(chances) < _ITS_CLASS, 3) for chances in self.classes[SHELL]]
 
     def face(self, number: int) -> Array:
         """Where the photo shows that face of the layout itself; for an opening, whatever is seen through it."""
@@ -89,7 +91,7 @@ class Masks:
 
     def piece(self, number: int) -> Array:
         """Where it shows a piece that lies flat on the room."""
-        others = widened((self.pieces != number) & (self.pieces != ROOM), _MARGIN)
+        others = widened((self.pieces != number) & (self.pieces != ROOM), self.margin)
         alone = draw(replace(self.scene, objects=(self.scene.objects[number],)), *self.bare.size).furnished
         return alone & self._of_class[SURFACE_OF[self.scene.objects[number].category]] & ~(others | self.clutter)
 

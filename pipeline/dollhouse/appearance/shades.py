@@ -28,7 +28,10 @@ def shades_of(scene: Scene, views: Sequence[Masks]) -> dict[str, Array]:
     for view in views:
         buffers = draw(view.scene, *view.guide.size)
         colors = np.insert(cv2.resize(view.guide.pixels, buffers.size, interpolation=cv2.INTER_AREA), 3, 1, axis=2)
-        drawn, firsts = buffers.pieces, np.cumsum([scene.layout.face_count, *(len(it.mesh.faces) for it in view.scene.objects)])
+        drawn, firsts = (
+            buffers.pieces,
+            np.cumsum([scene.layout.face_count, *(len(it.mesh.faces) for it in view.scene.objects)]),
+        )
         agreed = drawn == cv2.resize(view.pieces, buffers.size, interpolation=cv2.INTER_NEAREST_EXACT)
         for number, own in sums.items():
             mesh, shown = scene.objects[number].shared_mesh, agreed & (drawn == number)

@@ -1,6 +1,7 @@
 """Physically based materials for the parts of a model."""
 
 import tomllib
+from dataclasses import replace
 from functools import cache, lru_cache
 from typing import Any
 
@@ -50,9 +51,36 @@ def material(finish: str, color: Color) -> Any:
 
 
 def photographed(pixels: Array) -> Any:
+    return PBRMaterial("photo", baseColorTexture=_as_is(pixels, "JPEG"), roughnessFactor=_MATT, metallicFactor=0.0)
+
+
+def in_one_material(parts: list[Part]) -> list[Part]:
+    """Parts of plain materials, with their colours at their vertices and their finishes in a row of texels."""
+    linear = [
+        to_linear(part.material.srgb) * (1 if part.colors is None else part.colors[:, :3] / 255) for part in parts
+    ]
+    lightest = color_of(np.max([np.atleast_2d(own).max(axis=0) for own in linear], axis=0).clip(1e-3))
+    shared = material("matt", lightest).copy()
+    texels = [[(0, part.material.roughnessFactor, part.material.metallicFactor) for part in parts]]
+    shared.metallicRoughnessTexture = _as_is(np.multiply(texels, 255).round().astype(np.uint8), "PNG")
+    shared.name, shared.srgb, shared.roughnessFactor, shared.metallicFactor = (
+        f"#{bytes(lightest).hex()}",
+        lightest,
+        1.0,
+        1.0,
+    )
+    result = []
+    for number, (part, own) in enumerate(zip(parts, linear, strict=True)):
+        colors = np.insert(np.broadcast_to(255 * own / to_linear(lightest), part.vertices.shape), 3, 255, axis=1)
+        uv = np.full((len(colors), 2), ((number + 0.5) / len(parts), 0.5))
+        result.append(replace(part, material=shared, uv=uv, colors=colors.round().clip(0, 255).astype(np.uint8)))
+    return result
+
+
+def _as_is(pixels: Array, file_format: str) -> Image.Image:
     picture = Image.fromarray(pixels)
-    picture.format, picture.info = "JPEG", {"shrunk": True}
-    return PBRMaterial("photo", baseColorTexture=picture, roughnessFactor=_MATT, metallicFactor=0.0)
+    picture.format, picture.info = file_format, {"shrunk": True}
+    return picture
 
 
 def mean_color(part: Part) -> Color:

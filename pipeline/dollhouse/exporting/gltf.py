@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import trimesh
 
+from dollhouse.exporting.finishes import in_one_material
 from dollhouse.exporting.model import Model
 from dollhouse.meshes.materials import by_material
 from dollhouse.meshes.parts import FROM_Y_UP, Part
@@ -24,25 +25,27 @@ def to_glb(model: Model) -> bytes:
     scene, tree, exact = model.scene, trimesh.Scene(), dict[str, Any]()
 
     def add(name: str, parent: str | None, pose: Array, metadata: dict[str, Any], parts: list[Part]) -> None:
-        tree.graph.update(name, parent, matrix=pose, metadata=metadata)
         exact.update({part.material.name: part.material.srgb for part in parts if hasattr(part.material, "srgb")})
+        tree.graph.update(name, parent, matrix=pose, metadata=metadata)
         for number, mesh in enumerate(by_material(parts)):
             tree.add_geometry(mesh, f"{name}.{number}", f"{name}.{number}", name)
 
     add("room", None, np.eye(4), {"scale_interval": scene.scale_interval}, [])
     openings = scene.layout.named_openings
     for name, parts in model.faces.items():
-        add(
-            name,
-            "room",
-            np.eye(4),
-            {"score": openings[name].score} if name in openings else {"seen": name in scene.seen},
-            parts,
-        )
+        facts: dict[str, Any] = {"score": openings[name].score} if name in openings else {"seen": name in scene.seen}
+        add(f"room_{name}", "room", np.eye(4), facts, parts)
     for item in scene.objects:
-        metadata = {"category": item.category, "asset": item.asset, "source": item.source}
-        metadata |= {key: value for key, value in asdict(item.product).items() if value}
-        add(item.name, None, _pose(_Y_UP @ turn_about_z(item.yaw) @ _Y_UP.T, item.center), metadata, model.piece(item))
+        pose, parts = _pose(_Y_UP @ turn_about_z(item.yaw) @ _Y_UP.T, item.center), model.piece(item)
+        facts = {"category": item.category, "asset": item.asset, "source": item.source}
+        facts |= {key: value for key, value in asdict(item.product).items() if value}
+        if item.model:
+            add(item.name, None, pose, facts, parts)
+            continue
+        if item.name not in model.atlas.textures:
+            parts = in_one_material(parts)
+            exact[parts[0].material.name] = parts[0].material.srgb
+        tree.add_geometry(*by_material(parts), item.name, item.name, transform=pose, metadata=facts)
     return with_cameras(tree, [view.camera for view in scene.observations], lambda json: _finish(json, scene, exact))
 
 

@@ -8,15 +8,15 @@ import numpy as np
 
 from dollhouse.appearance.atlas import Atlas
 from dollhouse.appearance.shades import side_shares
-from dollhouse.scene.color import to_linear
 from dollhouse.appearance.textures import Texture
 from dollhouse.exporting.finishes import SOFT, UNSEEN, finish_of, material, photographed
 from dollhouse.exporting.joinery import Board, boards, view_through
 from dollhouse.exporting.masonry import Solid, skirting, solids
 from dollhouse.exporting.palette import SHELL_COLORS
 from dollhouse.meshes.detail import parts_of
-from dollhouse.meshes.parts import Part
+from dollhouse.meshes.parts import Part, resized
 from dollhouse.scene.arrays import Array
+from dollhouse.scene.color import to_linear
 from dollhouse.scene.furnished import Placement, Scene
 from dollhouse.scene.layout import Opening, Wall
 from dollhouse.scene.mesh import Mesh
@@ -61,7 +61,7 @@ class Model:
                 parts.append(_tinted(part, finish_of(usual), shades.round().astype(int)))
             else:
                 parts.append(replace(part, material=material(finish_of(usual), tuple(color))))
-        return parts
+        return resized(parts, item.size)
 
     def _of_solid(self, name: str, kind: str, solid: Solid) -> Iterator[Part]:
         yield self._surface(name, solid.inner, "wood" if kind == "floor" else "matt", SHELL_COLORS[kind], is_main=True)
@@ -100,7 +100,9 @@ def _tinted(part: Part, finish: str, colors: Array) -> Part:
     """With those sRGB colours at its vertices, which can only darken the material's."""
     lightest = colors.max(axis=0).clip(1)
     factors = np.insert(to_linear(colors) / to_linear(lightest), 3, 1, axis=1)
-    return replace(part, material=material(finish, tuple(lightest.tolist())), colors=(255 * factors).round().astype("u1"))
+    return replace(
+        part, material=material(finish, tuple(lightest.tolist())), colors=(255 * factors).round().astype("u1")
+    )
 
 
 def _flat(triangles: Array, own_material: object) -> Part:

@@ -6,8 +6,6 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 import shapely
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from dollhouse.catalog.assets import BUILT_IN
 from dollhouse.catalog.importing.simplifying import proxy_boxes
