@@ -112,6 +112,7 @@ def export(
     photos: Annotated[list[str] | None, Option("--photo", metavar="NAME", help="An id, path or file name.")] = None,
     format: Annotated[Literal["scenes", "coco", "mjcf", "usd"], Option(help="coco is one file for all.")] = "scenes",
     textures: Annotated[bool, Option(help="Without them, no file holds any of the photo's pixels.")] = True,
+    units: options.Units = "metric",
     min_confidence: options.MinConfidence = 0,
     renderer: Annotated[Literal["auto", "cpu", "gl"], Option(help="What draws the maps; auto is cpu.")] = "auto",
     workers: options.Workers = None,
@@ -137,6 +138,8 @@ def report(
     merged: options.Merged = False,
     group_by: options.GroupBy = None,
     fold: options.Fold = False,
+    units: options.Units = "metric",
+    out: Annotated[str | None, Option(metavar="DIR", help="A folder to write into; RUN/report if left out.")] = None,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
 ) -> None:
@@ -144,7 +147,7 @@ def report(
 
     Example: dollhouse report run
     """
-    echo(dollhouse.report(**locals()))
+    echo(dollhouse.report(**locals(), announce=lambda notice: echo(notice, err=True)))
 
 
 @app.command()

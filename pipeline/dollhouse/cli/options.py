@@ -19,5 +19,6 @@ Photo = Annotated[str, Option(metavar="NAME", help="A photo's id, path or unique
 MinConfidence = Annotated[float, Option(metavar="C", help="Leave out less confident rooms.")]
 GroupBy = Annotated[str | None, Option(metavar="COLUMN", help="A manifest's column, such as a listing id.")]
 Merged = Annotated[bool, Option("--merged", help="Take the rooms of `dollhouse merge`, not each photo's own.")]
+Units = Annotated[Literal["metric", "imperial"], Option(help="Of plans and pages. Data is always in metres.")]
 Fold = Annotated[bool, Option("--fold", help="Show near-duplicate photos once.")]
 Truth = Annotated[Path, Option(metavar="DIR", help="Labelled photos: see docs/training.md.", show_default=False)]

@@ -54,7 +54,7 @@ def search(
         echo(json.dumps(hits, default=str))
     for hit in () if as_json else hits:
         areas = (f">={hit[key]:5.1f}" for key in ("area", "free_area"))
-        more = "".join(f"  {key} {hit[key]}" for key in ("group", "photos", "copies") if hit.get(key))
+        more = "".join(f"  {key} {hit[key]}" for key in ("group", "photos", "copies", "same_as") if hit.get(key))
         rank, paths = hit.get("similarity", hit["confidence"]), ", ".join(hit.get("paths", [hit["path"]]))
         echo(f"{rank:.2f}  {hit['room_type']:<12}{' m2, '.join(areas)} free  {paths}{more}")
     if len(hits) in (0, limit):

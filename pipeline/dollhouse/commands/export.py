@@ -22,6 +22,7 @@ from dollhouse.exporting.backdrop import matched_files
 from dollhouse.exporting.coco import coco_file
 from dollhouse.exporting.formats import Format, RoomExport, Shot, check_installed
 from dollhouse.exporting.ledger import Written, read_ledger, replace_ledger
+from dollhouse.exporting.units import UNITS, Units
 from dollhouse.io.files import SCRATCH, Folder, short_hash
 from dollhouse.photos.folder_names import distinct_folders
 from dollhouse.render.choice import RendererName, drawer
@@ -63,6 +64,7 @@ def export(
     photos: str | Path | Iterable[str | Path] = (),
     format: Format = "scenes",
     textures: bool = True,
+    units: Units = "metric",
     min_confidence: float = 0.0,
     renderer: RendererName = "auto",
     workers: int | None = None,
@@ -74,6 +76,7 @@ def export(
     If `merged`, a folder holds a room with all its photos. `docs/formats.md` lists the files.
     """
     within("--min-confidence", min_confidence, 0, 1)
+    one_of("--units", units, UNITS)
     check_installed(one_of("--format", format, get_args(Format)))
     opened = open_run(run, merged)
     table = every = _overview(opened)
@@ -88,7 +91,7 @@ def export(
     removed = replace_ledger(folder, earlier, staying | _written(table, format))
     listing = coco_file(folder, _images(table)) if format == "coco" else nullcontext(lambda line: None)
     with Pool(workers, scheduler) as pool, listing as annotate:
-        write = partial(_write, opened.opener, folder, format, textures, renderer)
+        write = partial(_write, opened.opener, folder, format, textures, units, renderer)
         few = len(table) if small else 1
         for task, (lost, lines) in pool.map(write, _tasks(opened, table), ordered=format == "coco", few=few):
             for line in lines:
@@ -153,7 +156,13 @@ def _tasks(run: Run, table: pa.Table) -> Iterator[list[_Room]]:
 
 
 def _write(
-    open_it: Callable[[], Run], out: Folder, format: Format, textures: bool, renderer: RendererName, task: list[_Room]
+    open_it: Callable[[], Run],
+    out: Folder,
+    format: Format,
+    textures: bool,
+    units: Units,
+    renderer: RendererName,
+    task: list[_Room],
 ) -> tuple[int, list[str]]:
     """How many photos were missing, and the COCO annotations."""
     cv2.setNumThreads(1)
@@ -162,7 +171,7 @@ def _write(
     row_of, files = {row["id"]: row for row in rows}, matched_files([it for room in task for _, it in room.photos])
     for room in task:
         shots = [Shot(next(files), read_cues(run, slot, entry.content, MAPS)) for slot, entry in room.photos]
-        own = RoomExport(row_of[room.id], run.scene(row_of[room.id]), shots, isinstance(run, Rooms), textures)
+        own = RoomExport(row_of[room.id], run.scene(row_of[room.id]), shots, isinstance(run, Rooms), textures, units)
         for name, content in own.files(format, drawer(renderer)).items():
             out.write(f"{room.folder}/{name}", content)
         lines += own.coco_lines(room.number) if format == "coco" else ()

@@ -1,6 +1,9 @@
 """A page about a run that opens from disk."""
 
+import itertools
+import posixpath
 from collections import Counter
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,13 +12,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dollhouse.commands.arguments import carried
+from dollhouse.commands.arguments import carried, one_of, output_folder
 from dollhouse.commands.status import status_of
 from dollhouse.dataflow.pool import Pool
 from dollhouse.exporting.palette import COLOR_OF
-from dollhouse.io.files import printable
+from dollhouse.exporting.units import UNITS, Units
+from dollhouse.io.files import SCRATCH, Folder, printable
 from dollhouse.io.templates import fill
-from dollhouse.reporting.cards import packed_mesh, write_cards
+from dollhouse.reporting.cards import PICTURES, Task, without_folders, write_cards
 from dollhouse.retrieval.index import COUNTED, Index, count_column
 from dollhouse.retrieval.looks import first_copies
 from dollhouse.retrieval.queries import Query, looked_up
@@ -27,49 +31,51 @@ from dollhouse.store.run import Run
 from dollhouse.store.selection import photos_of
 
 _EACH = 100  # a big run shows this many of its most confident photos, of its least confident, and at random
-_UNFIT, _REASONS = 200, 20  # photos without a room, and reasons, that are listed
-_FEW_ROOMS = 40  # are drawn in less time than a cluster takes to start
+_UNFIT, _REASONS = 200, 20  # photos, and reasons, that are listed of the rejected and of the failed
+_ROOMS_PER_TASK = 16
+_FEW_ROOMS = 24  # are drawn in less time than a cluster takes to start
 
 
 def report(
     run: str | Path,
     *,
+    out: str | Path | None = None,
     merged: bool = False,
     group_by: str | None = None,
     fold: bool = False,
+    units: Units = "metric",
     workers: int | None = None,
     scheduler: str | None = None,
+    announce: Callable[[str], None] = lambda notice: None,
 ) -> Path | str:
-    """Write `report/index.html` in the run, and return where it is.
+    """Write `index.html` into `out`, or into the run's `report` or `report-merged`, and return where it is.
 
-    `group_by` names a carried column. `fold` hides near-duplicates when the page opens.
+    `group_by` names a carried column. `fold` and `units` say how the page opens. An earlier page stays whole until the
+    new one is.
     """
     opened = open_run(run, merged)
-    group_by = carried(opened, group_by)
+    data: Row = {"group_by": carried(opened, group_by), "fold": fold, "units": one_of("--units", units, UNITS)}
+    folder = output_folder(out, "report") if out else opened.folder / ("report-merged" if merged else "report")
     with Pool(workers, scheduler) as pool:
         index = Index(opened, mapper := partial(pool.map, few=2))
         photos = Index(opened.photos, mapper) if merged else index
-        shown = looked_up(index, _sample(Query().matches(index, group_by)), ["id", "shard", "area", "free_area"])
-        opened.folder.remove("report")
-        cards = _cards(opened, shown, pool)
-    digests = {item["mesh"] for card in cards for item in card["objects"]}
-    data = {
-        "rooms": cards,
-        "meshes": {digest: packed_mesh(opened.mesh(digest)) for digest in sorted(digests)},
-        "colors": COLOR_OF,
-    }
-    page = fill(
-        "dollhouse.reporting",
-        "report.html",
-        run=printable(str(opened.folder)),
-        data=data,
-        group_by=group_by,
-        fold=fold,
-        **_room_statistics(index),
-        **_photo_statistics(opened.photos, photos),
-    )
-    opened.folder.write("report/index.html", page.encode())
-    return (opened.folder / "report/index.html").local or f"{opened.folder}/report/index.html"
+        shown = looked_up(
+            index, _sample(Query().matches(index, data["group_by"])), ["id", "shard", "area", "free_area"]
+        )
+        statistics, unfit = _photo_statistics(opened.photos, photos)
+        cards = _cards(folder, pool, [(opened, shown), (opened.photos, unfit)])
+    files = {name for card in cards.values() for name in card.pop("files")}
+    statistics |= _room_statistics(index) | {"lost": sum(cards[name]["lost"] for name in shown["id"].to_pylist())}
+    data |= {"rooms": _rooms(opened, shown, cards), "unfit": [cards[name] for name in unfit["id"].to_pylist()]}
+    data |= {"total": statistics["rooms"], "colors": COLOR_OF}
+    name = printable(posixpath.basename(str(opened.folder)))
+    folder.write("index.html", fill("dollhouse.reporting", "report.html", run=name, data=data, **statistics).encode())
+    for unused in set((folder / PICTURES).names()) - files:
+        folder.remove(f"{PICTURES}/{unused}")
+    folder.remove(SCRATCH)
+    if statistics["lost"]:
+        announce(f"{statistics['lost']:,} photos have moved, changed or expired, so their rooms are drawn on grey.")
+    return (folder / "index.html").local or f"{folder}/index.html"
 
 
 def _sample(rooms: pa.Table) -> pa.Table:
@@ -85,17 +91,24 @@ def _sample(rooms: pa.Table) -> pa.Table:
     return rooms.take(np.r_[order[:_EACH], middle[np.sort(drawn)], order[-_EACH:]])
 
 
-def _cards(run: Run, shown: pa.Table, pool: Pool) -> list[Row]:
-    tasks = list(photos_of(run, shown))
-    written = pool.map(partial(write_cards, run.opener), tasks, few=len(tasks) if len(shown) < _FEW_ROOMS else 0)
-    cards = {card["id"]: card for _, batch in written for card in batch}
-    firsts = first_copies(run, shown)
-    copies = np.bincount(firsts, minlength=len(shown)) - 1
+def _cards(folder: Folder, pool: Pool, tables: list[tuple[Run, pa.Table]]) -> dict[str, Row]:
+    """By id, for rows of those runs."""
+    tasks = [
+        Task(run.opener, shard, dict(batch))
+        for run, rows in tables
+        for shard, photos in photos_of(run, rows)
+        for batch in itertools.batched(photos.items(), _ROOMS_PER_TASK, strict=False)
+    ]
+    written = pool.map(partial(write_cards, folder), tasks, few=len(tasks) if len(tables[0][1]) < _FEW_ROOMS else 0)
+    return {card["id"]: card for _, batch in written for card in batch}
+
+
+def _rooms(run: Run, shown: pa.Table, cards: dict[str, Row]) -> list[Row]:
     return [
         cards[row["id"]]
-        | {"area": row["area"], "free_area": row["free_area"]}
-        | {"copies": count, "group": None if row.get("group") is None else str(row["group"])}
-        for row, count in zip(shown.to_pylist(), copies.tolist(), strict=True)
+        | {"area": row["area"], "free_area": row["free_area"], "first_copy": first}
+        | {"group": None if row.get("group") is None else without_folders(str(row["group"]))}
+        for row, first in zip(shown.to_pylist(), first_copies(run, shown).tolist(), strict=True)
     ]
 
 
@@ -110,14 +123,19 @@ def _room_statistics(index: Index) -> dict[str, Any]:
     return tallies | {"confidence": confidence.tolist(), "rooms": types.total()}
 
 
-def _photo_statistics(run: Run, index: Index) -> dict[str, Any]:
-    counts, reasons, unfit = Counter[str](), Counter[str](), list[Row]()
-    for table in index.tables(["path", "status", "reason"]):
+def _photo_statistics(run: Run, index: Index) -> tuple[dict[str, Any], pa.Table]:
+    """And the `id` and `shard` of the first few that have no room."""
+    counts, reasons, unfit = Counter[str](), {status: Counter[str]() for status in ("rejected", "failed")}, []
+    for table in index.tables(["id", "shard", "status", "reason"]):
+        for status, tally in reasons.items():
+            own = table.filter(pc.field("status") == status)
+            unfit.append(own[: max(_UNFIT - counts[status], 0)])
+            for reason, count in _tally(own["reason"]).items():
+                tally[without_folders(reason)] += count
         counts.update(_tally(table["status"]))
-        reasons.update(_tally(table["reason"]))
-        unfit += table.filter(pc.field("status") != "ok")[: _UNFIT - len(unfit)].to_pylist()
+    commonest = {status: tally.most_common(_REASONS) for status, tally in reasons.items()}
     pending = status_of(run, Plan(Manifest(run))).pending
-    return {"counts": counts, "reason": reasons.most_common(_REASONS), "pending": pending, "unfit": unfit}
+    return {"counts": counts, "reasons": commonest, "pending": pending}, pa.concat_tables(unfit)
 
 
 def _tally(column: pa.ChunkedArray) -> dict[str, int]:

@@ -86,8 +86,12 @@ def search(
         hits = hits.append_column("paths", looked_up(index, matches.select(order), ["photos"])["photos"])
     if fold:
         firsts = first_copies(opened, hits)
-        hits = hits.append_column("copies", pa.array(np.bincount(firsts, minlength=len(hits)) - 1))
-        hits = hits.filter(firsts == np.arange(len(hits)))
+        is_first = firsts == np.arange(len(hits))
+        hits = hits.append_column("copies", pa.array((np.bincount(firsts, minlength=len(hits)) - 1).clip(0)))
+        if group_by:  # a group never vanishes, but points to the photo that it shares
+            hits = hits.append_column("same_as", hits["path"].take(pa.array(firsts, mask=is_first)))
+        else:
+            hits = hits.filter(is_first)
     return [_hit(row, bool(like)) for row in hits[:limit].to_pylist()]
 
 
@@ -137,7 +141,7 @@ def _fresh[T](run: Run, photo: str | Path, read: Callable[[Matcher, str | Path],
 
 
 def _hit(row: dict[str, Any], ranked: bool) -> dict[str, Any]:
-    keys = ("path", "id", "room_type", "confidence", "group", "photos", "copies", "paths")
+    keys = ("path", "id", "room_type", "confidence", "group", "photos", "copies", "same_as", "paths")
     hit: dict[str, Any] = {key: row[key] for key in keys if key in row}
     hit |= {"size": [round(row["short"], 2), round(row["long"], 2)], "area": round(row["area"], 1)}
     hit |= {"free_area": round(row["free_area"], 1), "walls_seen": row["measured"]}

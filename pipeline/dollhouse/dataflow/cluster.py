@@ -24,6 +24,9 @@ _LOCAL_SETTINGS = {
     "distributed.diagnostics.computations.max-history": 1,
     "distributed.admin.tick.limit": "1h",  # compiling kernels holds the GIL
     "distributed.admin.system-monitor.gil.enabled": False,
+    # Dask's own setting hands every freed picture back to the system, whose page faults then take a third of the time.
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 128 * 2**20,
+    "distributed.nanny.pre-spawn-environ.MALLOC_MMAP_THRESHOLD_": 32 * 2**20,
 }
 
 

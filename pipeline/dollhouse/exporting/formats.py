@@ -20,6 +20,7 @@ from dollhouse.exporting.maps import agreement_mask, encode
 from dollhouse.exporting.mjcf import mjcf_files, mujoco
 from dollhouse.exporting.model import Model
 from dollhouse.exporting.scene_files import numbered, room_files, view_files
+from dollhouse.exporting.units import Units
 from dollhouse.matching.finishing import as_seen
 from dollhouse.matching.refinement.draft import MOST_FITTED
 from dollhouse.meshes.detail import detailed
@@ -60,6 +61,7 @@ class RoomExport:
     shots: Sequence[Shot]
     is_merged: bool
     textures: bool
+    units: Units = "metric"
 
     def files(self, format: Format, draw: Draw) -> dict[str, bytes]:
         """Those of its folder, in the order in which they are to be written."""
@@ -76,7 +78,7 @@ class RoomExport:
             if format == "scenes":
                 own |= view_files(seen, self._pieces(view), file if self.textures else None, draw)
             files |= {numbered(name, view): content for name, content in own.items()}
-        return files | (room_files(self.row, self.model(), self.is_merged) if format == "scenes" else {})
+        return files | (room_files(self.row, self.model(), self.is_merged, self.units) if format == "scenes" else {})
 
     def coco_lines(self, first_image: int) -> Iterator[str]:
         for view, image in enumerate(range(first_image, first_image + len(self.shots))):

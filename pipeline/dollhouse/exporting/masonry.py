@@ -31,11 +31,10 @@ class Solid(NamedTuple):
 
 def solids(layout: Layout) -> list[Solid]:
     """For the walls, the floor and the ceiling, in the order of the layout's faces. Walls meet in mitres."""
-    mitres = _mitres(layout)
-    outside = shapely.Polygon(np.array(layout.outline) + mitres).buffer(0)
+    outside = shapely.Polygon(np.array(layout.outline) + _mitres(layout)).buffer(0)
     floor = _extruded(outside, lambda points, side: np.insert(points, 2, -side * THICKNESS, axis=-1))
     ceiling = Solid(*((part * (1, 1, -1) + (0, 0, layout.height))[:, ::-1] for part in floor))
-    return [*(_wall(layout, wall, mitres) for wall in layout.walls), floor, ceiling]
+    return [*(_wall(layout, wall) for wall in layout.walls), floor, ceiling]
 
 
 def solid_stretches(layout: Layout, wall: Wall, on_the_floor: bool = False) -> Array:
@@ -44,6 +43,19 @@ def solid_stretches(layout: Layout, wall: Wall, on_the_floor: bool = False) -> A
     cuts = [0, *(side for opening in openings for side in wall.span(opening)), wall.length]
     spans = np.maximum.accumulate(cuts).reshape(-1, 2)  # a window may lie above a door
     return spans[spans[:, 1] > spans[:, 0]]
+
+
+def footprints(layout: Layout, wall: Wall) -> Array:
+    """(N, 4, 2) corners, from above, of the parts of a wall between its openings."""
+    along, outward = solid_stretches(layout, wall)[:, [0, 1, 1, 0]], np.array([0, 0, 1, 1])
+    along += outward * _overhang(layout, wall, along)
+    return (wall.point_at(along, 0) - THICKNESS * outward[:, None] * wall.normal)[..., :2]
+
+
+def _overhang(layout: Layout, wall: Wall, along: Array) -> Array:
+    """How much further along a wall its outer side is, which is 0 but at its mitred ends."""
+    start, end = _mitres(layout)[[wall.edge, (wall.edge + 1) % len(layout.outline)]] @ wall.direction
+    return start * (along <= 0) + end * (along >= wall.length)
 
 
 def skirting(layout: Layout, wall: Wall) -> Iterator[Board]:
@@ -59,14 +71,13 @@ def _mitres(layout: Layout) -> Array:
     return -THICKNESS * (before + after) / (1 + (before * after).sum(axis=1, keepdims=True)).clip(0.3)
 
 
-def _wall(layout: Layout, wall: Wall, mitres: Array) -> Solid:
+def _wall(layout: Layout, wall: Wall) -> Solid:
     holes = (shapely.box(-wall.span(it)[1], it.bottom, -wall.span(it)[0], it.top) for it in layout.openings_in(wall))
     face = shapely.box(-wall.length, 0, 0, layout.height) - shapely.union_all(list(holes))
-    ends = mitres[[wall.edge, (wall.edge + 1) % len(mitres)]] @ wall.direction
 
     def in_world(points: Array, side: int) -> Array:
         along = -points[..., 0]
-        along = along + side * (ends[0] * (along <= 0) + ends[1] * (along >= wall.length))
+        along = along + side * _overhang(layout, wall, along)
         height = points[..., 1] + side * _BEVEL * (points[..., 1] >= layout.height)
         return wall.point_at(along, height) - side * THICKNESS * wall.normal
 

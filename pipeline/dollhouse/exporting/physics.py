@@ -23,6 +23,7 @@ _FIXTURES = {"counter", "vanity", "toilet", "sink", "bathtub", "shower", "stove"
 _DENSITY = {"bed": 25, "crib": 22, "sofa": 35, "armchair": 36, "chair": 26, "stool": 40, "lamp": 25, "plant": 25}
 _DENSITY |= {"table": 30, "desk": 40, "wardrobe": 50, "refrigerator": 85, "tv": 70, "microwave": 250}
 _OTHERS = 80
+_MASSES = (0.2, 150)  # the box of a corner sofa or a canopy bed is mostly air
 
 # Metres.
 _RESTING = 0.015  # gap under a piece that it may drop by
@@ -44,7 +45,7 @@ class Body:
 
     @property
     def mass(self) -> float:
-        return round(max(_DENSITY.get(self.item.category, _OTHERS) * float(np.prod(self.item.size)), 0.2), 2)
+        return round(float(np.clip(_DENSITY.get(self.item.category, _OTHERS) * np.prod(self.item.size), *_MASSES)), 2)
 
     @property
     def inertia(self) -> Array:

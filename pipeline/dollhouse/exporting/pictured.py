@@ -7,6 +7,7 @@ from dollhouse.exporting.backdrop import backdrop
 from dollhouse.exporting.floor_plan import floor_plan
 from dollhouse.exporting.maps import encode
 from dollhouse.exporting.overlay import overlay
+from dollhouse.exporting.units import Units
 from dollhouse.photos.decoding import WORKING_AREA, Photo
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.furnished import Match, Scene
@@ -26,9 +27,9 @@ class PicturedMatch(Match):
         """The room over the photo, as RGB."""
         return overlay(self.scene, backdrop(self.jpeg, self.scene, WORKING_AREA))
 
-    def floor_plan(self) -> str:
+    def floor_plan(self, units: Units = "metric") -> str:
         """As SVG."""
-        return floor_plan(self.scene)
+        return floor_plan(self.scene, units)
 
     def _repr_png_(self) -> bytes:
         return encode(self.overlay(), ".png")
@@ -52,9 +53,9 @@ class RoomMatch:
         seen = self.scene.from_view(view)
         return overlay(seen, backdrop(self.jpegs[view], seen, WORKING_AREA))
 
-    def floor_plan(self) -> str:
+    def floor_plan(self, units: Units = "metric") -> str:
         """As SVG, with every camera."""
-        return floor_plan(self.scene)
+        return floor_plan(self.scene, units)
 
     def _repr_svg_(self) -> str:
         return self.floor_plan()

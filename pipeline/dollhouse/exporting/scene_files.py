@@ -10,6 +10,7 @@ from dollhouse.exporting.gltf import to_glb
 from dollhouse.exporting.maps import draw_maps, encode, enlarged
 from dollhouse.exporting.model import Model
 from dollhouse.exporting.overlay import overlay
+from dollhouse.exporting.units import Units
 from dollhouse.meshes.detail import detailed
 from dollhouse.render.interface import Draw
 from dollhouse.scene.arrays import Array, size_of
@@ -55,11 +56,11 @@ def view_files(scene: Scene, pieces: Array, photo: bytes | None, draw: Draw) -> 
     }
 
 
-def room_files(row: Row, model: Model, is_merged: bool) -> dict[str, bytes]:
+def room_files(row: Row, model: Model, is_merged: bool, units: Units) -> dict[str, bytes]:
     """The content of `ROOM_FILES`."""
     fields = {key: row[key] for key in (*_IN_JSON, *(("photos", "cameras") if is_merged else ()))}
     return {
-        "floorplan.svg": floor_plan(model.scene).encode(),
+        "floorplan.svg": floor_plan(model.scene, units).encode(),
         "scene.glb": to_glb(model),
         "scene.json": json.dumps(fields, indent=1).encode(),
     }

@@ -7,9 +7,8 @@ import numpy as np
 
 from dollhouse.appearance.filling import spread
 from dollhouse.appearance.masks import ROOM, Masks, widened
-from dollhouse.appearance.textures import Texture, textures_of
-from dollhouse.exporting.overlay import lighting
-from dollhouse.exporting.palette import SHELL_COLORS
+from dollhouse.appearance.textures import textures_of
+from dollhouse.exporting.still import still
 from dollhouse.render.cpu import draw
 from dollhouse.scene.arrays import Array, size_of
 from dollhouse.scene.categories import SHELL
@@ -38,7 +37,7 @@ def removed(masks: Masks, kept: Scene, with_clutter: bool) -> Array:
     belongs = widened(gone, _BELONGING) | (with_clutter & (masks.bare.faces <= scene.layout.ceiling_face))
     hole = widened(gone | ((drawn | (loose & belongs)) & ~staying), _MARGIN)
     scale = min(np.sqrt(_MOST_PIXELS / np.prod(size_of(photo))), 1)
-    filling = _rendered(kept, textures_of(scene, [masks]), *np.ceil(np.multiply(size_of(photo), scale)).astype(int))
+    filling = still(kept, textures_of(scene, [masks]), *np.ceil(np.multiply(size_of(photo), scale)).astype(int))
     hole = (hole | _shadows(masks, filling, hole)) & ~staying
     alpha = cv2.resize(cv2.blur(hole.astype(np.float32), (_FEATHER, _FEATHER)), size_of(photo)).clip(0, 1)
     filling = _healed(masks, filling, hole)
@@ -62,28 +61,3 @@ def _shadows(masks: Masks, filling: Array, hole: Array) -> Array:
     )
     on_the_room = masks.bare.faces <= masks.scene.layout.floor_face
     return widened((with_it < _SHADOW * without) & on_the_room & widened(hole, _SHADOW_REACH), _MARGIN)
-
-
-def _rendered(scene: Scene, textures: dict[str, Texture], columns: int, rows: int) -> Array:
-    """With the textures as they are, and other pieces in their colours. An opening without a texture is wall."""
-    openings = tuple(item for name, item in scene.layout.named_openings.items() if name in textures)
-    names = [*scene.layout.face_names[: scene.layout.ceiling_face + 1]]
-    names += [name for name in scene.layout.named_openings if name in textures]
-    scene = replace(scene, layout=replace(scene.layout, openings=openings))
-    buffers, kinds = draw(scene, columns, rows), scene.layout.face_kinds
-    of_faces = [
-        scene.face_colors.get(name, SHELL_COLORS.get(kind, (0, 0, 0))) for name, kind in zip(names, kinds, strict=True)
-    ]
-    of_pieces = (np.array(it.part_colors or it.mesh.part_colors)[it.mesh.parts] for it in scene.objects)
-    light = (
-        1 + 0.15 * lighting(buffers.face_normals()) * (np.arange(len(buffers.face_normals())) >= len(names))[:, None]
-    )
-    picture = (np.concatenate([of_faces, *of_pieces]) * light).clip(0, 255).astype(np.uint8).take(buffers.faces, 0)
-    instances = buffers.instances
-    for number, name in enumerate([*names, *(item.name for item in scene.objects)]):
-        if name in textures and (shown := instances == number).any():
-            sheet, pixels = textures[name]
-            matrix = sheet.homography(scene.camera, (columns, rows), size_of(pixels))
-            warped = cv2.warpPerspective(pixels, matrix, (columns, rows), borderMode=cv2.BORDER_REPLICATE)
-            cv2.copyTo(warped, shown.view(np.uint8), picture)
-    return cv2.GaussianBlur(picture, (3, 3), 0.5)
