@@ -26,7 +26,7 @@ _TRUSTED = 1.5  # the weight at which a part's own colour counts as much as the 
 _DETAIL = 0.12  # share of a piece's surface under which a part that does not show keeps the catalog's colour
 _BARELY_VISIBLE = 0.12
 _LEAST_FACE = 8.0  # weight
-_TO_OPPONENTS = np.array([[1, 1, 1], [1, -1, 0], [1, 1, -2]]) / np.sqrt([[3 / _GREY**2], [2], [6]])
+_TO_OPPONENTS = np.array([[1, 1, 1], [1, -1, 0], [1, 1, -2]]) / np.sqrt([3 / _GREY**2, 2, 6])[:, None]
 
 
 class _Samples(NamedTuple):
@@ -76,7 +76,7 @@ def _sampled(scene: Scene, cues: Cues, part_of: Array) -> _Samples:
     parts, furnished = fine[::2, ::2], buffers.furnished[::2, ::2]
     is_pure = (parts == fine[1::2, ::2]) & (parts == fine[::2, 1::2]) & (parts == fine[1::2, 1::2])
     agreement = np.einsum("rck,krc->rc", ARE_KIN[buffers.surfaces[::2, ::2]], cues.classes)
-    bare = np.float32(cues.shell**2 * ~furnished + 1e-4)[..., None]
+    bare = (cues.shell**2 * ~furnished + 1e-4).astype(np.float32)[..., None]
     around = cv2.blur(colors * bare, (9, 9)) / cv2.blur(bare, (9, 9))[..., None]
     distinct = np.where(furnished, _LIKE_THE_ROOM + _unlikeness(colors, around).clip(max=1), 1)
     weights = np.where(is_pure, 1, _MIXED) * (agreement**2 + _DISPUTED) * distinct

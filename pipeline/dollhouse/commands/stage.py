@@ -36,7 +36,7 @@ def stage(
     furnish: str | None = None,
     catalog: str | Path | None = None,
 ) -> Staged:
-    """Write the photo without the pieces to `remove`, by name or category, or `empty` of all but curtains and fireplaces.
+    """Write the photo without the pieces to `remove`, by name or category, or `empty` of all but its fittings.
 
     To `furnish` it as a type of room then adds an arrangement from the catalog, round whatever is left.
     """
