@@ -1,14 +1,12 @@
 """Fixtures shared by all tests."""
 
 import itertools
-import json
 import os
 import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
-from urllib.parse import unquote
 
 import dollhouse
 import numpy as np
@@ -170,23 +168,29 @@ def gltf_errors(node_modules):
     return errors
 
 
-@pytest.fixture(scope="session")
-def in_browser(need, tmp_path_factory):
-    """Opens a page in headless Chromium, runs a script after its own, and returns the script's value."""
-    need(shutil.which("chromium"), "Chromium")
+@pytest.fixture
+def browse(need):
+    """Opens a page from disk in Chromium. An error or an alert in it, or a request to a network, fails the test."""
+    from playwright.sync_api import sync_playwright
 
-    def run(page, script):
-        probe = f"document.title = encodeURIComponent(JSON.stringify((() => {{ {script} }})()))"
-        copy, counter = page.with_name("probed.html"), "<script>alerts = 0; alert = () => alerts++</script>"
-        copy.write_text(f"{counter}{page.read_text()}<script>onload = () => {probe}</script>")
-        flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
-        flags += ["--disable-component-update", "--disable-sync", f"--user-data-dir={tmp_path_factory.mktemp('web')}"]
-        flags += ["--no-sandbox"] * (os.geteuid() == 0)
-        line = ["chromium", *flags, "--dump-dom", copy.as_uri()]
-        dom = subprocess.run(line, capture_output=True, text=True, timeout=120, check=True).stdout
-        return json.loads(unquote(re.search("<title>(.*?)</title>", dom)[1]))
+    need(chromium := shutil.which("chromium"), "Chromium")
+    faults = []
 
-    return run
+    def opened(path, width=1280, script=""):
+        page = browser.new_page(viewport={"width": width, "height": 844}, has_touch=True)
+        page.set_default_timeout(60_000)
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+        page.route(re.compile("^http"), lambda route: (faults.append(route.request.url), route.abort()))
+        page.add_init_script(script)
+        page.goto(Path(path).as_uri())
+        return page
+
+    with sync_playwright() as driver:  # it runs an event loop, beside which Dask's and Jupyter's tests cannot
+        browser = driver.chromium.launch(executable_path=chromium, args=["--enable-unsafe-swiftshader"])
+        yield opened
+        browser.close()
+    assert faults == []
 
 
 @pytest.fixture(scope="session")

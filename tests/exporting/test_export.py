@@ -96,9 +96,9 @@ def test_the_agreement_mask_drops_what_the_cues_deny(strange_rooms, perfect_cues
 
 def test_the_plan_dashes_the_walls_that_were_not_seen(exported, samples):
     folder = exported / samples[0].stem
-    walls = ElementTree.parse(folder / "floorplan.svg").findall("{*}line")
+    walls = ElementTree.parse(folder / "floorplan.svg").findall("{*}polygon[@class='wall assumed']")
     seen = set(json.loads((folder / "scene.json").read_text())["room"]["seen"]) - {"floor", "ceiling"}
-    assert sum("stroke-dasharray" in wall.attrib for wall in walls) == 4 - len(seen) > 0
+    assert len(walls) == 4 - len(seen) > 0
 
 
 def test_maps_drawn_in_bands_are_those_drawn_at_once(strange_rooms, monkeypatch):

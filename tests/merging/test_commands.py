@@ -130,15 +130,13 @@ def test_appearance_finds_the_same_room(own_run, home, tmp_path, merged):
         dollhouse.search(own_run, by="appearance")
 
 
-def test_the_report_shows_each_photo_of_a_room(own_run, in_browser):
-    found = in_browser(
-        page := dollhouse.report(own_run, merged=True),
-        """document.querySelector(".card").click();
-        const shown = () => document.getElementById("layer").getAttribute("src"), first = shown();
-        view.selectedIndex = 1, view.onchange();
-        return [document.querySelectorAll(".card").length, first, shown()];""",
-    )
-    assert found[0] == len({name for name in found[1:] if (page.parent / name).is_file()}) == 2
+def test_the_report_shows_each_photo_of_a_room(own_run, browse):
+    page = browse(path := dollhouse.report(own_run, merged=True))
+    assert page.locator(".card").count() == 2
+    page.get_by_text("2 photos").first.click()
+    first = page.get_attribute("#layer", "src")
+    page.select_option("#view", "1")
+    assert len({name for name in (first, page.get_attribute("#layer", "src")) if (path.parent / name).is_file()}) == 2
 
 
 def test_a_released_run_can_be_merged(tmp_path):

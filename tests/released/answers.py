@@ -61,7 +61,7 @@ def rescore(stored, out):
 
 def report(stored, out):
     page = dollhouse.report(stored / "run", group_by="listing", fold=True).read_text()
-    return {row["name"]: row["path"] in page for row in results(stored, out)}
+    return {row["name"]: row["name"] in page for row in results(stored, out)}
 
 
 def search(stored, out):

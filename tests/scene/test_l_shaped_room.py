@@ -20,6 +20,7 @@ from dollhouse.exporting.coco import annotations
 from dollhouse.exporting.floor_plan import floor_plan
 from dollhouse.exporting.gltf import to_glb
 from dollhouse.exporting.maps import LABELS, draw_maps
+from dollhouse.exporting.masonry import THICKNESS
 from dollhouse.exporting.model import Model
 from dollhouse.render.cpu import draw
 from dollhouse.scene.camera import Camera, rotation_from_angles
@@ -133,12 +134,18 @@ def test_the_glb_has_the_floor_and_a_hole_that_the_door_fills(scene, gltf_errors
 
 def test_the_plan_draws_the_outline_with_a_gap_for_the_door(scene):
     plan = ElementTree.fromstring(floor_plan(showing(scene, "y_max_2")))
-    lengths = {False: 0, True: 0}
-    for line in plan.findall("{*}line"):
-        x1, y1, x2, y2 = (float(line.get(name)) for name in ("x1", "y1", "x2", "y2"))
-        lengths["stroke-dasharray" in line.attrib] += np.hypot(x2 - x1, y2 - y1) / 100
-    assert lengths == pytest.approx({False: 2.5 - 0.9, True: FLOOR.length - 2.5})
-    assert "door: 0.90 x 2.00 m, score 1.00" in [title.text for title in plan.findall("{*}g/{*}title")]
+
+    def length(kind):
+        corners = (wall.get("points").split() for wall in plan.findall(f"{{*}}polygon[@class='{kind}']"))
+        walls = [shapely.Polygon([point.split(",") for point in points]) for points in corners]
+        return sum(wall.area for wall in walls) / 1e4 / THICKNESS
+
+    assert length("wall") == pytest.approx(2.5 - 0.9, abs=THICKNESS)
+    assert length("wall assumed") == pytest.approx(FLOOR.length - 2.5, abs=6 * THICKNESS)
+    assert ">Floor at least" in (imperial := floor_plan(showing(scene, "y_max_2"), "imperial"))
+    assert "sq ft" in imperial
+    assert " m<" not in imperial
+    assert "door: 0.90 m x 2.00 m, score 1.00" in [title.text for title in plan.findall("{*}g/{*}title")]
 
 
 def test_maps_and_masks_tell_the_room_from_its_piece(scene):

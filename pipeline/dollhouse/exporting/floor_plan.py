@@ -53,6 +53,7 @@ def floor_plan(scene: Scene, units: Units = "metric") -> str:
         pieces=[{"at": on_page(item.center)} | _piece(item, pieces, font, units) for item in pieces],
         views=[on_page(_wedge(view.camera)) for view in scene.observations],
         sizes=_sizes(scene, units),
+        ends=[[f"{axis}_{end}" in scene.seen or not scene.observations for end in ("min", "max")] for axis in "xy"],
         scale=scene.scale_interval,
         bar=_scale_bar(_PAGE * font / 400, units),
     )

@@ -36,7 +36,8 @@ PICTURES = "pictures"
 _THUMBNAIL = 320 * 240
 _QUALITY = 80
 _OF_A_PIECE = ("name", "category", "asset", "title", "product_id", "credit", "size", "visible", "score")
-_LOCAL_FOLDER = re.compile(r"(?<![\w:/.])(?:file://|~|[A-Za-z]:)?(?:[/\\][^/\\\n'\"]+)+[/\\](?=[^/\\\s])")
+_STEP = r"""[^/\\\s'"<>](?:[^/\\\n"<>]*[^/\\\s"<>])?"""
+_LOCAL_FOLDER = re.compile(rf"""(?<![^\s'"(=])(?:file://|~|[A-Za-z]:|\\)?(?:[/\\]{_STEP})+[/\\](?=[^/\\\s])""")
 
 
 class Task(NamedTuple):

@@ -132,7 +132,7 @@ class Viewer {
   // From outside, at first from behind the photo's camera; or else `fromPhoto`.
   aim(camera, fromPhoto) {
     const [x, y] = camera.rotation[2], turn = Math.atan2(x, y) * 180 / Math.PI + 15;
-    Object.assign(this, {camera, fromPhoto, turn, tilt: 35, distance: 1.55 * this.span, target: this.middle});
+    Object.assign(this, {camera, fromPhoto, turn, tilt: 35, distance: 1.75 * this.span, target: this.middle});
     this.draw();
   }
 
@@ -161,7 +161,14 @@ class Viewer {
     [canvas.width, canvas.height] = [canvas.clientWidth, canvas.clientHeight].map(side => side * Math.min(devicePixelRatio, 2));
     gl.bindFramebuffer(gl.FRAMEBUFFER, null);
     gl.viewport(0, 0, canvas.width, canvas.height);
+    if (this.fromPhoto) {
+      const scale = Math.min(canvas.width / this.camera.width, canvas.height / this.camera.height);
+      const [width, height] = [scale * this.camera.width, scale * this.camera.height];
+      gl.enable(gl.SCISSOR_TEST);
+      gl.scissor((canvas.width - width) / 2, (canvas.height - height) / 2, width, height);
+    }
     this.pass(this.lens(), this.parts, this.shadows, asIdentities);
+    gl.disable(gl.SCISSOR_TEST);
   }
 
   pass(lens, parts, shadows, asIdentities) {
