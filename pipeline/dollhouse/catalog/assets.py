@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,17 @@ Mount = Literal["floor", "top", "wall", "ceiling", "none"]
 
 USUAL_STRETCH = 1.25
 """Of built-in pieces: more makes legs, cushions and handles look wrong."""
+
+DOUBTFUL = 0.5
+"""The `doubt` from which a piece is shown as a guess, and displaces no built-in piece."""
+
+
+class Correction(NamedTuple):
+    """What is needed to judge a corrected piece as it was built."""
+
+    turns: int = 0
+    """Quarter turns since."""
+    was_hung: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +58,7 @@ class Asset:
     """What was guessed, and why."""
     stretch: float = 1.0
     """The factor by which matching may lengthen or shorten each side. A real product keeps its size."""
+    correction: Correction | None = None
 
     def place(self, name: str, center: Vector, yaw: float) -> Placement:
         """This piece standing in a room."""

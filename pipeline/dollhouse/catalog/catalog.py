@@ -2,14 +2,14 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cache, cached_property
 from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
 
-from dollhouse.catalog.assets import BUILT_IN, USUAL_STRETCH, Asset, category_indices, pack_proxies
+from dollhouse.catalog.assets import BUILT_IN, USUAL_STRETCH, Asset, Correction, category_indices, pack_proxies
 from dollhouse.catalog.rooms import ROOM_PIECE, VARIANTS, Rooms
 from dollhouse.errors import DollhouseError, UsageError
 from dollhouse.io.files import SCRATCH, SHIPPED, Folder, short_hash
@@ -40,6 +40,8 @@ class Catalog:
     rooms: Rooms
     extends: bool = False
     """Whether built-in pieces stay beside imported ones of their category."""
+    surveys: Rooms = field(default_factory=lambda: Rooms.of([]))
+    """The imported rooms as their sources have them, with the pieces that are decoration or have no place."""
 
     @property
     def hypothesis_count(self) -> int:
@@ -89,11 +91,13 @@ class Catalog:
             folder.write(f"{MODELS}/{name}", models[name].read())
         files = {"shapes": _keep(folder, "shapes-{}.npz", self._shapes())}
         files["rooms"] = _keep(folder, "rooms-{}.parquet", _packed_rooms(self.rooms))
+        if len(self.surveys):
+            files["surveys"] = _keep(folder, "surveys-{}.parquet", _packed_rooms(self.surveys))
         index = {"format_version": FORMAT_VERSION, "extends": self.extends, **files}
         text = json.dumps(index | {"assets": list(map(_listed, self.assets))}).replace(' {"id"', '\n{"id"')
         folder.write(_INDEX, f"{text}\n".encode())
         for name in set(folder.names()) - {*files.values(), self.ordering_file}:
-            if name == SCRATCH or name.startswith(("shapes-", "rooms-", "ordering-")):
+            if name == SCRATCH or name.startswith(("shapes-", "rooms-", "surveys-", "ordering-")):
                 folder.remove(name)
         for name in set((folder / MODELS).names()) - models.keys():
             folder.remove(f"{MODELS}/{name}")
@@ -116,7 +120,12 @@ class Catalog:
         if index["format_version"] > FORMAT_VERSION:
             raise DollhouseError(f"The catalog {folder} was written by a newer Dollhouse. Upgrade to open it.")
         assets = _read_assets(folder, index["shapes"], index["assets"])
-        return cls(assets, _read_rooms(folder.require(index["rooms"])), index["extends"])
+        rooms = _read_rooms(folder.require(index["rooms"]))
+        if "surveys" in index:
+            return cls(assets, rooms, index["extends"], _read_rooms(folder.require(index["surveys"])))
+        return cls(
+            assets, rooms, index["extends"], Rooms.of([it for it in rooms if it.origin] if any(rooms.origins) else [])
+        )
 
 
 built_in_catalog = cache(Catalog.load)
@@ -129,7 +138,9 @@ def _keep(folder: Folder, pattern: str, content: bytes) -> str:
 
 def _listed(asset: Asset) -> dict[str, Any]:
     """An asset's entry in the index, without what is empty."""
-    entry = {key: getattr(asset, key) for key in (*_LISTED, "doubt", "notes", "stretch")} | asdict(asset.product)
+    entry = {key: getattr(asset, key) for key in (*_LISTED, "doubt", "notes", "stretch", "correction")} | asdict(
+        asset.product
+    )
     entry |= {"model": asset.model.digest, "turns": asset.model.turns} if asset.model else {}
     return {key: value for key, value in entry.items() if value}
 
@@ -147,6 +158,7 @@ def _read_assets(folder: Folder, shapes: str, listed: list[dict[str, Any]]) -> l
         facts["model"] = entry.get("model") and Model(folder / MODELS, entry["model"], entry.get("turns", 0))
         facts["doubt"], facts["notes"] = entry.get("doubt", 0.0), tuple(entry.get("notes", ()))
         facts["stretch"] = entry.get("stretch", USUAL_STRETCH if entry["source"] == BUILT_IN else 1.0)
+        facts["correction"] = entry.get("correction") and Correction(*entry["correction"])
         assets.append(Asset(**{key: entry[key] for key in _LISTED}, **facts, mesh=Mesh(**shape)))
     return assets
 

@@ -1,6 +1,6 @@
 """How alike two pieces are: by voxel overlap (S 2.4), five height maps (S appendix B), and size."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -18,7 +18,7 @@ _POOLED = 3  # overlap is taken on cells this much coarser, which forgives a she
 _OVERLAP, _HEIGHTS = 0.5, 1.0
 _SIZE = np.array([0.6, 0.7, 1.1])  # per unit of log width, depth and height: heights follow the body, widths the room
 _SLACK = 0.08  # metres added to each side, so that thin things are not told apart by their thickness
-_ALTERNATIVES = 3
+_ALTERNATIVES, _MOST_COMPARED = 3, 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,10 +99,19 @@ def with_alternatives(assets: Sequence[Asset]) -> list[Asset]:
     named = {asset.id: asset for asset in assets}
     for category in {asset.category for asset in assets}:
         members = [asset for asset in assets if asset.category == category and asset.mount != "none"]
-        if members:
-            shapes = Shapes([Shape.of(asset.mesh) for asset in members])
-            for asset, row in zip(members, shapes.unlike(shapes).round(4), strict=True):
-                nearest = [members[i].id for i in np.argsort(row, kind="stable")[: _ALTERNATIVES + 1]]
-                others = tuple(id_ for id_ in nearest if id_ != asset.id)[:_ALTERNATIVES]
-                named[asset.id] = replace(asset, product=replace(asset.product, alternatives=others))
+        for asset, nearest in _nearest(members):
+            others = tuple(other.id for other in nearest if other is not asset)[:_ALTERNATIVES]
+            named[asset.id] = replace(asset, product=replace(asset.product, alternatives=others))
     return list(named.values())
+
+
+def _nearest(assets: list[Asset]) -> Iterator[tuple[Asset, list[Asset]]]:
+    """Many are first halved by their most varied side, so that the work grows only with their number."""
+    if len(assets) > _MOST_COMPARED:
+        sides = _SIZE * np.log(np.array([asset.mesh.size for asset in assets]) + _SLACK)
+        for half in np.array_split(np.argsort(sides[:, sides.std(axis=0).argmax()], kind="stable"), 2):
+            yield from _nearest([assets[number] for number in half])
+    elif assets:
+        shapes = Shapes([Shape.of(asset.mesh) for asset in assets])
+        for asset, row in zip(assets, shapes.unlike(shapes).round(4), strict=True):
+            yield asset, [assets[i] for i in np.argsort(row, kind="stable")[: _ALTERNATIVES + 1]]

@@ -75,7 +75,7 @@ class Rooms:
             Furnished,
             self.types,
             self.sizes,
-            np.split(self.pieces, self.starts[1:-1]),
+            np.split(self.pieces, self.starts[1:])[:-1],
             self.origins,
             self.layouts,
             strict=True,

@@ -57,13 +57,15 @@ def show(
 def label(
     catalog: Annotated[str, Argument(metavar="DIR", help="A built catalog, which is changed in place.")],
     table: Annotated[str | None, Argument(metavar="[CSV]", help="With columns model, category and front.")] = None,
-    asset: Annotated[str | None, Option(metavar="ID", help="Correct this one piece instead.")] = None,
+    asset: Annotated[str | None, Option(metavar="ID", help="One piece's id or product id, instead.")] = None,
     category: Annotated[str | None, Option(metavar="C", help="Its category, or decor.")] = None,
-    front: Annotated[str | None, Option(metavar="SIDE", help="Its real front: right, back or left.")] = None,
+    front: Annotated[
+        str | None, Option(metavar="SIDE", help="Its real front, as built: front, right, back or left.")
+    ] = None,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
 ) -> None:
-    """Correct categories and fronts, without reading the 3D files again.
+    """Correct categories, fronts and sizes, without reading the 3D files again.
 
     Example: dollhouse catalog label my-catalog corrections.csv
     """

@@ -6,7 +6,7 @@ from typing import NotRequired, TypedDict
 
 from dollhouse.catalog.assets import BUILT_IN
 from dollhouse.catalog.catalog import BUILT_IN_FOLDER, Catalog
-from dollhouse.io.files import SCRATCH, Folder, cache_folder
+from dollhouse.io.files import Folder, cache_folder
 
 
 class CatalogFacts(TypedDict):
@@ -38,11 +38,7 @@ def show_catalog(catalog: str | Path | None = None, *, page: bool = False) -> Ca
         categories=dict(Counter(asset.category for asset in loaded.assets).most_common()),
     )
     if page:
-        from dollhouse.reporting.catalog_page import catalog_page
+        from dollhouse.commands.catalog_writing import write_page
 
-        (home := folder if catalog else Folder.at(cache_folder())).remove("page")
-        for name, content in catalog_page(loaded, str(catalog or BUILT_IN), facts):
-            (home / "page").write(name, content)
-        (home / "page").remove(SCRATCH)
-        facts["page"] = f"{home}/page/index.html"
+        facts["page"] = write_page(loaded, folder, folder if catalog else Folder.at(cache_folder()))
     return facts

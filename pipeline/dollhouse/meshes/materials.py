@@ -1,6 +1,5 @@
 """Materials as glTF has them, and a piece's parts as one GLB file."""
 
-import io
 from collections.abc import Sequence
 from typing import Any
 
@@ -33,12 +32,10 @@ def painted(name: str | None, srgb: Sequence[float] = _PLAIN, picture: Any = Non
     )
 
 
-def open_picture(content: bytes | None) -> Image.Image | None:
-    """None for a texture that is missing or cannot be read: the piece then keeps its plain colour."""
-    try:
-        return Image.open(io.BytesIO(content or b""))
-    except OSError, Image.DecompressionBombError:
-        return None
+def linear_bytes(srgb: Array) -> Array:
+    """A part's `colors`, from (V, 3 or more) shares or bytes."""
+    shares = srgb[:, :3] / (255 if srgb.max(initial=0) > 1.5 else 1)
+    return np.c_[shares.clip(0, 1) ** _GAMMA * 255, np.full(len(srgb), 255)].round().astype(np.uint8)
 
 
 def shrink_textures(material: Any) -> None:

@@ -1,5 +1,6 @@
 """What readers give: parts with materials, and what a file says about them."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
@@ -57,13 +58,16 @@ class Part:
         return replace(self, faces=faces.reshape(-1, 3), **{k: v[used] for k, v in held.items() if v is not None})
 
 
+def check_triangles(count: int) -> None:
+    if count > MOST_TRIANGLES:
+        raise UnusableModelError(f"It has over {MOST_TRIANGLES:,} triangles. Simplify or split it.")
+
+
 def gathered(parts: Iterable[Part]) -> list[Part]:
     """A file's parts without stray vertices, checked, and refused as soon as they pass the limit."""
     kept, count = [], 0
     for part in parts:
-        count += len(part.faces)
-        if count > MOST_TRIANGLES:
-            raise UnusableModelError(f"It has over {MOST_TRIANGLES:,} triangles. Simplify or split it.")
+        check_triangles(count := count + len(part.faces))
         if len(part.faces):
             kept.append(part.only(np.isfinite(part.vertices.sum(axis=1)[part.faces].sum(axis=1))))
     kept = [part for part in kept if len(part.faces)]
@@ -142,10 +146,23 @@ class Plan:
     spots: list[Spot]
     holes: Sequence[Hole] = ()
     height: float | None = None
+    storey: str = ""
 
     @classmethod
     def of(cls, name: str, layout: Layout, spots: list[Spot]) -> Self:
         return cls(name, np.array(layout.outline), spots, list(map(Hole.of, layout.openings)), layout.height)
+
+
+def outside_rooms(spots: Sequence[Spot], plans: Sequence[Plan], storey: str = "") -> list[str]:
+    """A problem for the spots that none of the plans holds, if there are any."""
+    held = {id(spot) for plan in plans for spot in plan.spots}
+    names = tallied(spot.name or "a nameless thing" for spot in spots if id(spot) not in held)
+    return [f"Standing in no room{storey and f' of {storey}'}: {names}."] if names else []
+
+
+def tallied(names: Iterable[str]) -> str:
+    """Such as "lamp, vase (3)"."""
+    return ", ".join(name if count == 1 else f"{name} ({count})" for name, count in sorted(Counter(names).items()))
 
 
 def rectangle(low: Any, high: Any) -> Array:

@@ -1,5 +1,6 @@
 import json
 import shutil
+import zipfile
 
 import dollhouse
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 import shapely
 import trimesh
 from dollhouse.catalog.catalog import Catalog
+from dollhouse.catalog.importing import scanning
 from dollhouse.catalog.importing.assembling import assemble
 from dollhouse.catalog.importing.labelling import label_all
 from dollhouse.catalog.importing.scanning import Findings
@@ -96,20 +98,87 @@ def test_ids_credits_and_materials_reach_an_export_after_the_catalog_has_gone(sh
     assert gltf_errors(path) == []
 
 
-def test_corrections_from_the_page_apply_without_the_source_files(shop, tmp_path, in_browser):
+def test_corrections_from_the_page_survive_a_reload_and_apply_once(shop, tmp_path, browse):
     folder = shutil.copytree(shop[0] / "catalog", tmp_path / "catalog")
-    dollhouse.show_catalog(folder, page=True)
-    script = """const [category, front] = document.querySelector(".pieces .panel").querySelectorAll("select");
-        category.value = "armchair", front.value = "back", front.dispatchEvent(new Event("change", {bubbles: true}));
-        return corrections()"""
-    (tmp_path / "fix.csv").write_text(table := in_browser(folder / "page/index.html", script))
-    assert '"\'=A17"' in table
-    dollhouse.label_catalog(folder, tmp_path / "fix.csv")
-    catalog, assets = load(folder)
-    assert (assets["=A17"].category, faces_front(assets["=A17"])) == ("armchair", False)
-    assert "dining-chair-01" in assets
-    assert "club-chair-01" not in assets
+    page = browse(dollhouse.show_catalog(folder, page=True)["page"], width=390)
+    page.fill("[name=text]", "007")
+    assert page.locator(".card b").all_text_contents() == ["KLIPPA"]
+    page.fill(".card [name=height]", "0.9")
+    page.fill("[name=text]", "a17")
+    assert "category taken from its likeness" in page.text_content(".card.doubtful")
+    page.select_option(".card [name=category]", "armchair")
+    page.select_option(".card [name=front]", "back")
+    page.click("[data-list=left]")
+    assert "broken.glb" in page.text_content("#left")
+    page.go_back()
+    page.reload()
+    assert page.evaluate("document.querySelector('.preview img').style.translate") == "-50%"
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    with page.expect_download() as saved:
+        page.click("#save")
+    saved.value.save_as(table := tmp_path / "corrections.csv")
+    assert '"\'=A17"' in table.read_text()
+    for _ in range(2):
+        dollhouse.label_catalog(folder, table)
+        catalog, assets = load(folder)
+        assert (assets["=A17"].category, faces_front(assets["=A17"])) == ("armchair", False)
+        assert assets["KLIPPA"].mesh.size[::2] == pytest.approx((2.105, 0.9))
+    assert ("dining-chair-01" in assets, "club-chair-01" in assets) == (True, False)
     assert [path.name for path in folder.glob("ordering-*")] == [catalog.ordering_file]
+    report = (folder / "build-report.txt").read_text()
+    assert ("broken.glb" in report, "likeness" in report) == (True, False)
+    page.reload()
+    assert (page.input_value(".card [name=front]"), page.is_visible("#save")) == ("back", False)
+
+
+def test_a_guess_displaces_built_in_pieces_only_once_it_is_confirmed(shop, tmp_path, browse):
+    folder = shutil.copytree(shop[0] / "catalog", tmp_path / "catalog")
+    assert "dining-chair-01" in load(folder)[1]
+    page = browse(dollhouse.show_catalog(folder, page=True)["page"])
+    page.check(".doubtful [name=confirmed]")
+    (table := tmp_path / "corrections.csv").write_text(page.evaluate("corrections()"))
+    dollhouse.label_catalog(folder, table)
+    assets = load(folder)[1]
+    assert (assets["=A17"].doubt, faces_front(assets["=A17"]), "dining-chair-01" in assets) == (0, True, False)
+
+
+def test_a_piece_set_to_decor_and_back_returns_to_its_room(model, tmp_path):
+    entry = "<pieceOfFurniture name='{0}' model='{0}' catalogId='{0}-7' level='a' x='{1}' y='150' {2}/>"
+    home = "<level id='a' name='Attic'/><room level='a'>" + "".join(
+        f"<point x='{x}' y='{y}'/>" for x, y in ((0, 0), (500, 0), (500, 400), (0, 400))
+    )
+    home += "</room>" + entry.format("bed", 150, "width='160' depth='210' height='100' angle='1.5708'")
+    home += entry.format("stray", 900, "width='160' depth='210' height='100'")
+    with zipfile.ZipFile(tmp_path / "home.sh3d", "w") as archive:
+        archive.writestr("Home.xml", f"<home>{home}</home>")
+        for name in ("bed", "stray"):
+            archive.writestr(name, model("queen-bed-03").export(file_type="obj"))
+    built = dollhouse.build_catalog(tmp_path / "home.sh3d", folder := tmp_path / "catalog")
+    assert built.problems == ["home.sh3d: Standing in no room of Attic: stray."]
+    first, report = load(folder)[0].rooms, (folder / "build-report.txt").read_text()
+    dollhouse.label_catalog(folder, asset="bed-7", category="decor", front="left")
+    assert "Attic, room 1: Decoration, which is not placed: home/bed" in (folder / "build-report.txt").read_text()
+    dollhouse.label_catalog(folder, asset="bed-7", category="bed", front="front")
+    rooms = load(folder)[0].rooms
+    assert (rooms.origins, rooms.types) == (first.origins, first.types)
+    assert rooms.pieces[["x", "y", "z"]].item() == pytest.approx(first.pieces[["x", "y", "z"]].item())
+    assert np.exp(1j * rooms.pieces["yaw"]) == pytest.approx(np.exp(1j * first.pieces["yaw"]), abs=1e-5)
+    assert (folder / "build-report.txt").read_text() == report
+
+
+def test_a_second_build_reads_only_what_has_changed(model, tmp_path, monkeypatch):
+    (shop := tmp_path / "shop").mkdir()
+    (shop / "bed.obj").write_text("mtllib bed.mtl\nusemtl a\n" + model("queen-bed-03").export(file_type="obj"))
+    model("loveseat-06").export(shop / "sofa.glb")
+    read, scan_file = [], scanning.scan_file
+    monkeypatch.setattr(
+        "dollhouse.commands.build_catalog.scan_file", lambda *given: read.append(given[-1].name) or scan_file(*given)
+    )
+    assert "'bed.mtl' is missing" in dollhouse.build_catalog(shop, tmp_path / "catalog").problems[0]
+    (shop / "bed.mtl").write_text("newmtl a\nKd 1 0 0")
+    model("wardrobe-06").export(shop / "wardrobe.glb")
+    built = dollhouse.build_catalog(shop, tmp_path / "catalog")
+    assert (read[2:], built.pieces, built.problems) == (["bed.obj", "wardrobe.glb"], 3, [])
 
 
 @pytest.mark.parametrize("name", ["queen-bed-03", "straight-sofa-09", "office-chair-02", "wardrobe-06"])

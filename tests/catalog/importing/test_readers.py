@@ -64,7 +64,10 @@ def test_an_unknown_required_extension_is_refused_by_name(scan, tmp_path):
     assert "ACME_secret" in scan(tmp_path / "sofa.gltf").problems[0][1]
 
 
-@pytest.mark.parametrize("suffix", [".glb", ".gltf", ".obj", ".dae", ".kmz", ".sh3d", ".sh3f", ".json", ".fbx"])
+@pytest.mark.parametrize(
+    "suffix",
+    [".glb", ".gltf", ".obj", ".dae", ".kmz", ".sh3d", ".sh3f", ".json", ".fbx", ".ply", ".usdz", ".usda", ".step"],
+)
 @pytest.mark.parametrize("content", [b"", b"PK\x03\x04 not a model"])
 def test_a_bad_file_is_one_problem(scan, tmp_path, suffix, content):
     (path := tmp_path / f"bad{suffix}").write_bytes(content)

@@ -2,12 +2,13 @@
 
 import itertools
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
 
 from dollhouse.catalog.arranging import anchor_of, outlines_of
-from dollhouse.catalog.assets import Asset, category_indices, pack_proxies
+from dollhouse.catalog.assets import BUILT_IN, Asset, category_indices, pack_proxies
 from dollhouse.catalog.fitting import collide
 from dollhouse.catalog.groups import Pose
 from dollhouse.catalog.importing.names import meaning_of
@@ -37,15 +38,17 @@ _TELLING |= {"refrigerator": "kitchen", "desk": "office", "table": "dining_room"
 
 
 class Furnisher:
-    """`known` maps a spot's key to an asset's index, or -1 for a prop, and the quarter turns that it was given."""
+    """Takes a room in two steps, so that corrected pieces can be placed again without the room's source."""
 
-    def __init__(self, assets: Sequence[Asset], known: Mapping[str, tuple[int, int]]) -> None:
-        self._assets, self._known = assets, known
-        self._index = {asset.id: number for number, asset in enumerate(assets)}
+    def __init__(self, assets: Sequence[Asset]) -> None:
+        self._assets, self._index = assets, {asset.id: number for number, asset in enumerate(assets)}
         self._proxies, self._categories = pack_proxies(assets), category_indices(assets)
 
-    def furnish(self, plan: Plan, origin: Origin) -> Furnished:
-        """Raises `UnusableModelError` for a room that is too large, too small or empty."""
+    def survey(self, plan: Plan, origin: Origin, known: Mapping[str, tuple[int, int]]) -> tuple[Furnished, list[str]]:
+        """The room square to its walls, with its pieces where they stood; and the names of those that no asset serves.
+
+        `known` maps a spot's key to an asset's index, or -1 for a prop, and the quarter turns that it was given.
+        """
         angle = wall_angle(np.diff(plan.outline, axis=0, append=plan.outline[:1]))
         outline = plan.outline @ turn_about_z(angle)[:2, :2]
         size, (left, near) = np.ptp(outline, axis=0), outline.min(axis=0)
@@ -53,30 +56,39 @@ class Furnisher:
             verdict = "small" if size.min() < SIDES[0] else "large"
             raise UnusableModelError(f"At {size[0]:.1f} x {size[1]:.1f} m it is too {verdict} for a room.")
         named = max(meaning_of(plan.name, "rooms").allowed, default="other")
-        wanted = [(pose, spot.key not in self._known) for spot in plan.spots if (pose := self._pose(spot, named))]
-        wanted.sort(key=lambda pair: self._importance(pair[0].asset))
-        placed, stand_ins = list[Pose](), 0
-        for pose, stands_in in wanted:
-            if len(placed) < MOST_PIECES and (pose := self._settled(pose.moved(-left, -near, -angle), placed, size)):
-                placed.append(pose)
-                stand_ins += stands_in
-        if not placed:
-            raise UnusableModelError("It holds no furniture.")
-        kinds = {self._assets[pose.asset].category for pose in placed}
-        guessed = next((room for category, room in _TELLING.items() if category in kinds), "other")
-        origin = Origin(origin.source, origin.columns, stand_ins)
+        poses = [(spot, self._pose(spot, named, known)) for spot in plan.spots]
+        found = [pose.moved(-left, -near, -angle) for _, pose in poses if pose]
+        pieces = np.array([(*pose[:2], 0, *pose[2:], 0, 0) for pose in found], ROOM_PIECE)
+        origin = replace(origin, stand_ins=sum(spot.key not in known for spot, pose in poses if pose))
         layout = layout_of(plan, turn_about_z(angle), np.array([left, near]))
-        return Furnished(guessed if named == "other" else named, size, self._anchored(placed, size), origin, layout)
+        return Furnished(named, size, pieces, origin, layout), [spot.name for spot, pose in poses if not pose]
+
+    def furnish(self, survey: Furnished) -> Furnished | None:
+        """None for a room without furniture."""
+        poses = [Pose(asset, -1, *place) for asset, *place in survey.pieces[["asset", "x", "y", "z", "yaw"]].tolist()]
+        placed, size = list[Pose](), survey.size.astype(float)
+        for pose in sorted(poses, key=lambda pose: self._importance(pose.asset)):
+            is_wanted = len(placed) < MOST_PIECES and self._assets[pose.asset].mount != "none"
+            if is_wanted and (settled := self._settled(pose, placed, size)):
+                placed.append(settled)
+        if not (own := [self._assets[pose.asset] for pose in placed]) or not survey.origin:
+            return None
+        guessed = next((room for kind, room in _TELLING.items() if kind in {it.category for it in own}), "other")
+        stand_ins = min(survey.origin.stand_ins, sum(asset.source == BUILT_IN for asset in own))
+        return survey._replace(
+            type=guessed if survey.type == "other" else survey.type,
+            pieces=self._anchored(placed, size),
+            origin=replace(survey.origin, stand_ins=stand_ins),
+        )
 
     def _importance(self, asset: int) -> tuple[bool, float]:
         return self._assets[asset].mount != "floor", -float(self._proxies.halves[asset].prod())
 
-    def _pose(self, spot: Spot, room_type: str) -> Pose | None:
+    def _pose(self, spot: Spot, room_type: str, known: Mapping[str, tuple[int, int]]) -> Pose | None:
         x, y, z = spot.center
-        if spot.key in self._known:
-            index, turns = self._known[spot.key]
-            usable = index >= 0 and self._assets[index].mount != "none"
-            return Pose(index, -1, x, y, z, spot.yaw - turns * np.pi / 2) if usable else None
+        if spot.key in known:
+            index, turns = known[spot.key]
+            return Pose(index, -1, x, y, z, spot.yaw - turns * np.pi / 2) if index >= 0 else None
         meaning, bottom = meaning_of(spot.name), z - np.nan_to_num(spot.size[2]) / 2
         if not meaning.head & meaning.categories and (meaning.allowed or np.isnan(spot.size).any() or bottom > 0.1):
             return None

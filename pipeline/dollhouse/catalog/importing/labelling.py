@@ -6,12 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from dollhouse.catalog.assets import Asset, Mount, quarter_turned
+from dollhouse.catalog.assets import DOUBTFUL, Asset, Mount, quarter_turned
 from dollhouse.catalog.furniture import families
 from dollhouse.catalog.importing.names import DECOR, Meaning, meaning_of, words_of
 from dollhouse.catalog.importing.recognition import ALIKE, POSSIBLE, STRAINED, Labelled, Likeness, built_in
 from dollhouse.catalog.importing.scanning import Scan
 from dollhouse.catalog.importing.simplifying import proxy_boxes
+from dollhouse.catalog.importing.sizing import sized
 from dollhouse.catalog.likeness import Shape
 from dollhouse.meshes.parts import Piece
 from dollhouse.scene.categories import FLAT, SURFACE_OF
@@ -20,6 +21,11 @@ from dollhouse.scene.product import Product
 _HEAD = 0.15  # in favour of what a name's last word says
 _SYNONYM = 0.08  # in favour of what most pieces that share a word turn out to be
 _SURE_TO_DOUBTFUL = (0.5, 1.3)  # distances from the nearest built-in shape
+_GUESSED = 0.3  # the doubt for a unit, an axis or a front
+_DISTORTED, _THIN = (
+    np.log(1.4),
+    0.1,
+)  # how unevenly a table may stretch a model's sides, each with that many metres more
 _HUNG = 0.8  # metres above the floor from which a piece is taken to hang
 _MOST_TEACHERS = 1500  # of the user's named pieces that the unnamed are compared with
 _USUAL = {"bed", "sofa", "chair", "armchair", "stool", "table", "coffee_table", "side_table", "desk", "nightstand"}
@@ -30,13 +36,15 @@ _OPEN = {"shelf", "tv_stand", "cabinet", "nightstand", "wardrobe"}
 
 def label_all(scans: Sequence[Scan]) -> tuple[list[tuple[Asset, int]], dict[str, str]]:
     """Each scan's asset and the quarter turns that it was given; and the unknown words that are some category's."""
-    scans = [_roughly_sized(scan) for scan in scans]
-    done = {scan: labelled(scan, _likenesses(scan, built_in())) for scan in scans if _meaning(scan).allowed}
+    scans = [sized(_with_known_front(scan), _meaning(scan).categories) for scan in scans]
+    done = {
+        scan: labelled(scan, built_in().likenesses(scan.shape, scan.turns)) for scan in scans if _meaning(scan).allowed
+    }
     if not (unnamed := [scan for scan in scans if scan not in done]):
         return [done[scan] for scan in scans], {}
-    teachers = [asset for asset, _ in done.values() if asset.mount != "none" and asset.doubt < 0.5]
+    teachers = [asset for asset, _ in done.values() if asset.mount != "none" and asset.doubt < DOUBTFUL]
     known = Labelled(built_in().assets + teachers[:: len(teachers) // _MOST_TEACHERS + 1]) if teachers else built_in()
-    found = {scan: _told_by_shape(_likenesses(scan, known)) for scan in unnamed}
+    found = {scan: _told_by_shape(known.likenesses(scan.shape, scan.turns)) for scan in unnamed}
     synonyms = _synonyms(found)
     for scan, likenesses in found.items():
         # Among telling names, an unknown one is seldom furniture's.
@@ -45,11 +53,9 @@ def label_all(scans: Sequence[Scan]) -> tuple[list[tuple[Asset, int]], dict[str,
     return [done[scan] for scan in scans], synonyms
 
 
-def _likenesses(scan: Scan, known: Labelled) -> dict[str, Likeness]:
-    if scan.facts.turns is None:
-        return known.likenesses(scan.shape, scan.piece.front_known)
-    found = known.likenesses(scan.shape.turned(scan.facts.turns), front_known=True)
-    return {category: likeness._replace(turns=scan.facts.turns) for category, likeness in found.items()}
+def _with_known_front(scan: Scan) -> Scan:
+    is_known = scan.facts.turns is not None or scan.piece.front_known
+    return replace(scan, turns=(scan.facts.turns or 0,)) if is_known else scan
 
 
 def _told_by_shape(likenesses: dict[str, Likeness]) -> dict[str, Likeness]:
@@ -78,17 +84,6 @@ def _synonyms(found: dict[Scan, dict[str, Likeness]]) -> dict[str, str]:
     return {w: name for w, (name, n) in leaders.items() if name != "other" and n >= max(2, 0.7 * votes[w].total())}
 
 
-def _roughly_sized(scan: Scan) -> Scan:
-    """Scaled to the sides that a table gives, before it is known which of its own sides is the width."""
-    wanted = np.array(scan.facts.size, float)
-    if np.isnan(wanted).all():
-        return scan
-    own = min((scan.shape.size, scan.shape.size[[1, 0, 2]]), key=lambda size: np.nanstd(np.log(wanted / size)).round(3))
-    factor = np.exp(np.nanmean(np.log(wanted / own)))
-    piece = replace(scan.piece, notes=tuple(note for note in scan.piece.notes if not note.startswith("unit")))
-    return replace(scan, piece=piece, shape=Shape(scan.shape.size * factor, scan.shape.cells))
-
-
 def labelled(
     scan: Scan, likenesses: dict[str, Likeness], favoured: Collection[str | None] = (), limit: float = -1
 ) -> tuple[Asset, int]:
@@ -104,21 +99,34 @@ def labelled(
     if meaning.categories:
         limit = np.inf if told else STRAINED if meaning.head & meaning.categories else ALIKE + _HEAD
     mount = _mount(best, scan) if best.distance < limit else "none"
-    notes = list(scan.piece.notes)
-    doubt = 0.0 if told else float(np.interp(best.distance, _SURE_TO_DOUBTFUL, (0, 1)))
     if mount == "none":
-        best = best._replace(category="other", turns=scan.facts.turns or 0)
-        notes.append(
-            "never matched: " + ("it is not furniture" if limit < 0 else "no furniture has its shape and place")
-        )
-        doubt = 0.0 if limit < 0 else 0.8 if meaning.categories else 0.4
-    elif not meaning.categories:
-        notes.append(f"category taken from its likeness to {best.nearest.id}")
-        doubt = max(doubt, 0.5)
+        best = best._replace(category="other", turns=scan.turns[0])
+    asset = _asset(scan, best, mount)
+    doubts = dict.fromkeys((*scan.piece.notes, *scan.facts.notes), _GUESSED)
+    if mount == "none" and limit < 0:
+        doubts["never matched: it is not furniture"] = 0.0
+    elif mount == "none":
+        doubts["never matched: no furniture has its shape and place"] = 0.8 if meaning.categories else 0.4
+    else:
+        doubts |= _doubts(scan, best, asset, bool(meaning.categories))
     if best.turns and scan.facts.turns is None and not scan.in_room:
-        notes.append("front taken from its shape")
-    doubt = max(doubt, 0.3 * (len(notes) > (mount == "none")))
-    return replace(_asset(scan, best, mount), doubt=round(doubt, 2), notes=tuple(notes)), best.turns
+        doubts["front taken from its shape"] = _GUESSED
+    unlike = 0.0 if told or mount == "none" else float(np.interp(best.distance, _SURE_TO_DOUBTFUL, (0, 1)))
+    return replace(asset, doubt=round(max([unlike, *doubts.values()]), 2), notes=tuple(doubts)), best.turns
+
+
+def _doubts(scan: Scan, best: Likeness, asset: Asset, is_named: bool) -> dict[str, float]:
+    """The reasons to doubt a piece of furniture, and how grave each is."""
+    size, category, doubts = np.array(asset.mesh.size), best.category.replace("_", " "), {}
+    if not is_named:
+        doubts[f"category taken from its likeness to {best.nearest.id}"] = DOUBTFUL
+    elif not scan.facts.categories and np.interp(best.distance, _SURE_TO_DOUBTFUL, (0, 1)).round(2) >= DOUBTFUL:
+        doubts[f"its name says {category}, but its shape is unusual for that"] = DOUBTFUL
+    if not built_in().is_possible(size, best.category):
+        doubts[f"no {category} measures {' x '.join(f'{side:.3g}' for side in size)} m: check its unit and size"] = 0.9
+    elif np.ptp(np.log((size + _THIN) / (scan.shape.turned(best.turns).size + _THIN))) > _DISTORTED:
+        doubts["the table's sizes put it out of shape: check them, and its front"] = 0.7
+    return doubts
 
 
 def _mount(best: Likeness, scan: Scan) -> Mount:
@@ -148,14 +156,7 @@ def _asset(scan: Scan, best: Likeness, mount: Mount) -> Asset:
     return Asset(scan.id, best.category, kind, scan.source, mount, scan.id, mesh, boxes, surfaces, product, model)
 
 
-def rescanned(asset: Asset) -> Scan:
+def rescanned(asset: Asset, is_hung: bool) -> Scan:
     """An asset as a scan whose front is known, to be labelled anew."""
-    piece = Piece(
-        asset.id,
-        "",
-        [],
-        asset.product,
-        elevation=2 * _HUNG if asset.mount in ("wall", "ceiling") else 0,
-        front_known=True,
-    )
+    piece = Piece(asset.id, "", [], asset.product, elevation=2 * _HUNG * is_hung, front_known=True)
     return Scan(piece, asset.id, asset.source, asset.mesh, Shape.of(asset.mesh), asset.model)

@@ -22,6 +22,7 @@ STRAINED = 1.4
 """Past this, it is not, even if its name says so."""
 
 _LIKELY = 0.04  # misfit forgiven a stand-in for each factor e by which its kind is common
+_SMALLER, _LARGER = (2.2, 0.05), (1.75, 0.15)  # factor and metres by which a side may pass the labelled pieces'
 _NEAREST = 2  # labelled pieces of a category whose distances are averaged
 _SHAPED = {"bed", "sofa", "chair", "armchair", "toilet"}  # their fronts show in their height maps
 _STATED = {True: 0.01, False: 0.08}  # by how much another front must fit better than the stated one: shaped, boxy
@@ -49,16 +50,26 @@ class Labelled:
     def _chosen(self, categories: Collection[str]) -> Array:
         return np.concatenate([self.members[name] for name in sorted(categories or self.members)])
 
-    def likenesses(self, shape: Shape, front_known: bool = False) -> dict[str, Likeness]:
-        """By category. The front stays at -Y unless another side fits clearly better."""
-        table = Shapes([shape.turned(turns) for turns in range(1 if front_known else 4)]).unlike(self.shapes)
+    def likenesses(self, shape: Shape, turns: Sequence[int] = range(4)) -> dict[str, Likeness]:
+        """By category, after the best of those quarter turns. The front stays unless another fits clearly better."""
+        table = Shapes([shape.turned(count) for count in turns]).unlike(self.shapes)
         found = {}
         for category, members in self.members.items():
             distances = np.sort(table[:, members], axis=1)[:, :_NEAREST].mean(axis=1)
-            turns = int(np.argmin(distances + _STATED[category in _SHAPED] * (np.arange(len(table)) > 0)))
-            nearest = self.assets[members[table[turns, members].argmin()]]
-            found[category] = Likeness(category, float(distances[turns]), nearest, turns)
+            best = int(np.argmin(distances + _STATED[category in _SHAPED] * np.not_equal(turns, 0)))
+            nearest = self.assets[members[table[best, members].argmin()]]
+            found[category] = Likeness(category, float(distances[best]), nearest, turns[best])
         return found
+
+    def is_possible(self, size: Array, category: str) -> bool:
+        """Whether a piece of that category can have that size, whichever side is its front."""
+        sizes = np.r_[self.shapes.sizes[self.members[category]], [size]]
+        sizes[:, :2].sort()
+        least, most = (
+            sizes[:-1].min(axis=0) / _SMALLER[0] - _SMALLER[1],
+            sizes[:-1].max(axis=0) * _LARGER[0] + _LARGER[1],
+        )
+        return category == "other" or bool(((least < sizes[-1]) & (sizes[-1] < most)).all())
 
     def misfits(self, shape: Shape, scales: Array, categories: Collection[str] = ()) -> Array:
         """For each scale, the distance to the nearest piece of those categories, or of any."""

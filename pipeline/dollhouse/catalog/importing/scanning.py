@@ -2,6 +2,8 @@
 
 import logging
 import posixpath
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -16,29 +18,27 @@ from dollhouse.errors import UnusableModelError
 from dollhouse.io.files import Folder, locate, short_hash
 from dollhouse.meshes import materials
 from dollhouse.meshes.parts import Contents, Piece, Plan
-from dollhouse.meshes.readers import collada, gltf, houses, sweethome, wavefront
+from dollhouse.meshes.readers import assimp, houses, sweethome
+from dollhouse.meshes.readers.formats import MESH_READERS
 from dollhouse.meshes.references import References, read_file
 from dollhouse.scene.mesh import Mesh
 from dollhouse.scene.product import Model, Origin, Product
 
-MESH_READERS = {
-    ".glb": gltf.read_gltf,
-    ".gltf": gltf.read_gltf,
-    ".obj": wavefront.read_obj,
-    ".dae": collada.read_collada,
-    ".kmz": collada.read_collada_archive,
-    ".zae": collada.read_collada_archive,
-}
-LIBRARY, HOME, HOUSE = ".sh3f", ".sh3d", ".json"
+LIBRARY, HOME, HOUSE, ARCHIVE = ".sh3f", ".sh3d", ".json", ".zip"
 SUFFIXES = (*MESH_READERS, LIBRARY, HOME, HOUSE)
 FUTURE_MODEL = "raw_model.obj"
 """3D-FUTURE keeps each of 3D-FRONT's meshes under this name, in a folder named by its id."""
+
+_EXPORT = "Export it as GLB, FBX, OBJ or COLLADA."
+_REMEDIES = dict.fromkeys((".rar", ".7z", ".tar", ".gz", ".tgz", ".xz", ".bz2", ARCHIVE), "Unpack it.")
+_REMEDIES |= dict.fromkeys((".xls", ".ods", ".numbers"), "Save it as .xlsx or CSV.")
+_NAMELESS = ("model", "scene", "mesh", "untitled", "export")
 
 logging.getLogger("trimesh").setLevel(logging.CRITICAL)  # what matters is raised, and reported
 
 
 class Task(NamedTuple):
-    """A file, or every `of`-th entry of a library, starting at `share`."""
+    """A file; or every `of`-th entry of a library, starting at `share`; or some `members` of a zip file."""
 
     root: str
     name: str
@@ -46,6 +46,28 @@ class Task(NamedTuple):
     facts: Facts | None = None
     share: int = 0
     of: int = 1
+    members: tuple[tuple[str, Facts | None], ...] = ()
+    is_one_model: bool = False
+    """Of a zip file, whose name is then the model's."""
+
+    @property
+    def location(self) -> str:
+        return f"{self.root}/{self.name}"
+
+    @property
+    def may_crash(self) -> bool:
+        """Whether a damaged file could take its process down."""
+        return any(suffix_of(name) in assimp.SUFFIXES for name in (self.name, *dict(self.members)))
+
+
+class _File(NamedTuple):
+    source: str
+    """As reports name it."""
+    stem: str
+    """As its piece is named."""
+    path: str
+    references: References
+    facts: Facts
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +82,8 @@ class Scan:
     model: Model | None
     facts: Facts = Facts()
     in_room: bool = False
+    turns: tuple[int, ...] = (0, 1, 2, 3)
+    """The quarter turns of which one brings its front to -Y."""
 
 
 @dataclass(eq=False)
@@ -70,33 +94,49 @@ class Findings:
     plans: list[tuple[Plan, Origin]] = field(default_factory=list)
     notes: list[tuple[str, str]] = field(default_factory=list)
     problems: list[tuple[str, str]] = field(default_factory=list)
+    failed: list[str] = field(default_factory=list)
+    """The sources that could not be read at all."""
+    tried: list[str] = field(default_factory=list)
+    """The locations that they referred to."""
+    layers: list[str] = field(default_factory=list)
+    """The sources that are only parts of others."""
 
     def extend(self, other: Findings) -> None:
         for name, items in vars(other).items():
             getattr(self, name).extend(items)
 
 
+def suffix_of(name: str) -> str:
+    return posixpath.splitext(name)[1].lower()
+
+
 def scan_file(models: Folder, given: units.Overrides, task: Task) -> Findings:
-    """Store the pieces' models. Whatever is wrong with the file becomes one of the problems."""
-    try:
-        with np.errstate(all="ignore"):
-            contents = read_contents(task, given)
-            scans = [(piece, scanned(piece, task, bool(contents.plans))) for piece in contents.pieces]
-            files = [materials.to_model(piece.parts) for piece, _ in scans]
-    except Exception as error:  # parsers of other people's files raise anything
-        return Findings(problems=[(task.name, reason_for(error))])
-    found = Findings(plans=[(plan, Origin(f"{task.name}: {plan.name}")) for plan in contents.plans])
-    found.notes, found.problems = (
-        [(task.name, line) for line in lines] for lines in (contents.notes, contents.problems)
-    )
-    for (_, scan), file in zip(scans, files, strict=True):
-        found.scans.append(replace(scan, model=(model := Model(models, short_hash(file)))))
-        models.write(model.file, file)
+    """Store the pieces' models. Whatever is wrong with a file becomes one of the problems."""
+    found = Findings()
+    for file in _files(task):
+        try:
+            with np.errstate(all="ignore"):
+                contents = _contents(file, task, given)
+                scans = [_scanned(piece, file, bool(contents.plans)) for piece in contents.pieces]
+                glbs = [materials.to_model(piece.parts) for piece in contents.pieces]
+        except Exception as error:  # parsers of other people's files raise anything
+            found.extend(Findings(problems=[(file.source, reason_for(error))], failed=[file.source]))
+            continue
+        for scan, glb in zip(scans, glbs, strict=True):
+            found.scans.append(replace(scan, model=(model := Model(models, short_hash(glb)))))
+            models.write(model.file, glb)
+        found.plans += _with_origins(contents.plans, file.source)
+        found.notes += [(file.source, line) for line in contents.notes]
+        found.problems += [(file.source, line) for line in (*contents.problems, *file.references.lost)]
+        found.tried += [f"{task.root}/{path}" for path in file.references.tried]
+        home = file.source.removesuffix(file.path)
+        found.layers += [home + path for path in file.references.tried - {file.path} if suffix_of(path) in MESH_READERS]
     return found
 
 
 def crashed(task: Task) -> Findings:
-    return Findings(problems=[(task.name, "It crashed its process, or ran it out of memory. Simplify or split it.")])
+    problem = "It crashed its process, or ran it out of memory. Simplify or split it."
+    return Findings(problems=[(task.name, problem)], failed=[task.name])
 
 
 def reason_for(error: Exception) -> str:
@@ -105,52 +145,76 @@ def reason_for(error: Exception) -> str:
     return f"It cannot be read ({type(error).__name__}: {' '.join(str(error).split())[:120]}). Export or copy it again."
 
 
-def read_contents(task: Task, given: units.Overrides) -> Contents:
-    location, (stem, suffix) = f"{task.root}/{task.name}", posixpath.splitext(posixpath.basename(task.name))
-    references = References.below(task.root).beside(task.name)
-    if suffix.lower() == LIBRARY:
-        return _library(location, task)
-    if suffix.lower() not in SUFFIXES:
-        raise UnusableModelError(f"{suffix or 'Such'} files are not read. Export it as GLB, OBJ or COLLADA.")
-    if not (content := read_file(location)):
+def _files(task: Task) -> Iterator[_File]:
+    if not task.members:
+        references = References.below(task.root).beside(task.name)
+        yield _File(task.name, _stem(task.name), task.name, references, task.facts or Facts())
+        return
+    system, path = locate(task.location)
+    with system.open(path, "rb") as stored:
+        archive = References.inside(stored, nested=True)
+        for member, facts in task.members:
+            source, references = f"{task.name}/{member}", replace(archive.beside(member), lost=[], tried=set())
+            names = (_stem(task.name), _stem(source)) if task.is_one_model else (_stem(source),)
+            stem = next((name for name in names if meaning_of(name).allowed), names[0])
+            yield _File(source, stem, member, references, facts or Facts())
+
+
+def _stem(path: str) -> str:
+    """A file such as `scene.gltf` goes by its folder."""
+    folder, name = posixpath.split(path)
+    stem = posixpath.splitext(name)[0]
+    return posixpath.basename(folder).removesuffix(ARCHIVE) if folder and stem.lower() in _NAMELESS else stem
+
+
+def _contents(file: _File, task: Task, given: units.Overrides) -> Contents:
+    location, suffix = f"{task.root}/{file.source}", suffix_of(file.path)
+    if suffix not in SUFFIXES:
+        raise UnusableModelError(f"{suffix or 'Such'} files are not read. {_REMEDIES.get(suffix, _EXPORT)}")
+    if suffix == LIBRARY and not task.members:
+        system, path = locate(location)
+        with system.open(path, "rb") as stored:
+            return _library(file.references.into(stored), location, task)
+    if not (content := file.references.read(file.path) if task.members else read_file(location)):
         raise UnusableModelError("The file is empty. Copy or download it again.")
-    if suffix.lower() == HOME:
-        return sweethome.read_home(content, location)
-    if suffix.lower() == HOUSE:
-        return houses.read_house(content, references)
-    geometry = MESH_READERS[suffix.lower()](content, references)
+    if suffix == LIBRARY:
+        return _library(file.references.into(content), location, task)
+    if suffix == HOME:
+        return sweethome.read_home(file.references.into(content), location)
+    if suffix == HOUSE:
+        return houses.read_house(content, file.references)
+    geometry, facts = MESH_READERS[suffix](content, file.references), file.facts
     if location.endswith(f"/{FUTURE_MODEL}"):
         key = location.split("/")[-2]
         parts = [part.moved(units.TO_Z_UP["y"]) for part in geometry.parts]
         return Contents([Piece(key, key, parts, Product(product_id=key), front_known=True)])
-    facts = task.facts or Facts()
-    meaning = (
-        Meaning(facts.categories, facts.categories) if facts.categories else meaning_of(f"{stem} {facts.title or ''}")
-    )
-    return splitting.interpret(geometry, location, stem, meaning, given)
+    named = meaning_of(f"{file.stem} {facts.title or ''}")
+    meaning = Meaning(facts.categories, facts.categories) if facts.categories else named
+    return splitting.interpret(geometry, location, file.stem, meaning, given)
 
 
-def _library(location: str, task: Task) -> Contents:
-    system, path = locate(location)
-    contents = Contents()
-    with system.open(path, "rb") as file:
-        entries = sweethome.library_entries(archive := References.inside(file))
-        for number in range(task.share, len(entries), task.of):
-            try:
-                contents.pieces.append(sweethome.library_piece(entries[number], archive, f"{location} {number:06}"))
-            except Exception as error:  # one bad model does not cost the library
-                contents.problems.append(f"{entries[number].get('name')}: {reason_for(error)}")
+def _library(archive: References, location: str, task: Task) -> Contents:
+    contents, entries = Contents(), sweethome.library_entries(archive)
+    for number in range(task.share, len(entries), task.of):
+        try:
+            contents.pieces.append(sweethome.library_piece(entries[number], archive, f"{location} {number:06}"))
+        except Exception as error:  # one bad model does not cost the library
+            contents.problems.append(f"{entries[number].get('name')}: {reason_for(error)}")
     return contents
 
 
-def scanned(piece: Piece, task: Task, in_room: bool) -> Scan:
+def _with_origins(plans: list[Plan], source: str) -> Iterator[tuple[Plan, Origin]]:
+    """No two rooms get one name."""
+    counts = Counter[str]()
+    for plan in plans:
+        counts[name := ", ".join(filter(None, (plan.storey, plan.name)))] += 1
+        yield plan, Origin(f"{source}: {name}" + (f" ({counts[name]})" if counts[name] > 1 else ""))
+
+
+def _scanned(piece: Piece, file: _File, in_room: bool) -> Scan:
     """Without a model yet."""
-    stem, suffix = posixpath.splitext(posixpath.basename(task.name))
-    several = in_room or suffix.lower() not in MESH_READERS or piece.name != stem
-    name = f"{stem}/{piece.name or 'piece'}" if several else stem
-    mesh, shape = simplified(piece.parts), units.shape_of(piece.parts)
-    facts = task.facts or Facts()
-    facts = Facts(credit=facts.credit) if in_room else facts
-    return Scan(
-        replace(piece, parts=[]), name, task.name, mesh, Shape(np.array(mesh.size), shape.cells), None, facts, in_room
-    )
+    several = in_room or suffix_of(file.path) not in MESH_READERS or piece.name != file.stem
+    name = f"{file.stem}/{piece.name or 'piece'}" if several else file.stem
+    mesh, facts = simplified(piece.parts), Facts(credit=file.facts.credit) if in_room else file.facts
+    shape = Shape(np.array(mesh.size), units.shape_of(piece.parts).cells)
+    return Scan(replace(piece, parts=[]), name, file.source, mesh, shape, None, facts, in_room)

@@ -7,21 +7,22 @@ import numpy as np
 
 from dollhouse.catalog.importing import clustering, units
 from dollhouse.catalog.importing.clustering import Surface, corners_of
-from dollhouse.catalog.importing.names import DECOR, SHELL, Meaning, meaning_of
+from dollhouse.catalog.importing.names import DECOR, SHELL, Meaning, meaning_of, words_of
 from dollhouse.catalog.importing.recognition import ALIKE, POSSIBLE, built_in
 from dollhouse.catalog.importing.shells import WALLED, Shell, crossed, wall_angle
 from dollhouse.errors import UnusableModelError
 from dollhouse.io.tables.lengths import METRES
-from dollhouse.meshes.parts import Contents, Geometry, Node, Part, Piece, Plan, Spot, bounds_of, rectangle
+from dollhouse.meshes.parts import Contents, Geometry, Node, Part, Piece, Plan, Spot, bounds_of, rectangle, tallied
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.camera import turn_about_z
 
 _STOREY, _USUAL_STOREY = (2.0, 4.5), 2.6  # metres
 _TALLEST_SCENE, _LONGEST_SCENE = 7.0, 40.0
+_SHELL_WORDS = {"floor", "wall"}
 _MOST_SURFACES = 50_000
 _RESCALES = np.geomspace(0.5, 2.0, 29)
 _ODD_STOREY = 1.0  # misfit per squared log ratio of the walls' height to the usual one
-_RESCALING_GAIN = 0.08  # in the mean misfit of the pieces
+_RESCALING_GAIN, _OVERRULING_GAIN = 0.08, 0.2  # in the mean misfit of the pieces
 
 
 class _Group(NamedTuple):
@@ -39,7 +40,10 @@ def interpret(geometry: Geometry, key: str, name: str, meaning: Meaning, given: 
     named_room = bool(meaning_of(name, "rooms").allowed or SHELL in meaning.allowed)
     named_piece = (DECOR in meaning.allowed and not named_room) or (bool(meaning.categories) and misfit < POSSIBLE)
     walled = any(SHELL in meaning_of(node.name).head for node in map(_naming_node, geometry.parts) if node)
-    if not named_piece and (misfit > ALIKE or named_room or walled) and (scene := _scene(geometry, key, given)):
+    is_a_shell = {word for part in geometry.parts for node in part.path for word in words_of(node.name)} >= _SHELL_WORDS
+    is_doubted = misfit > ALIKE or named_room or walled or any(note.startswith("unit taken as ft") for note in notes)
+    surely = not meaning.categories and (is_a_shell or bool(meaning_of(name, "rooms").allowed))
+    if not named_piece and is_doubted and (scene := _scene(geometry, key, given, surely)):
         return scene
     if size.max() > units.LARGEST_PIECE:
         sides = " x ".join(f"{side:.1f}" for side in size)
@@ -56,7 +60,8 @@ def _naming_node(part: Part) -> Node | None:
     return next(iter(things or named[-1:]), None)
 
 
-def _scene(geometry: Geometry, key: str, given: units.Overrides) -> Contents | None:
+def _scene(geometry: Geometry, key: str, given: units.Overrides, surely: bool) -> Contents | None:
+    """None if it is no room after all. Its names may say that it `surely` is one."""
     up = given.up or geometry.up or _flattest_axis(geometry.parts)
     parts = [part.moved(units.TO_Z_UP[up]) for part in geometry.parts]
     squaring = turn_about_z(-wall_angle(np.concatenate([crossed(part.corners) for part in parts])[:, :2]))
@@ -72,17 +77,23 @@ def _scene(geometry: Geometry, key: str, given: units.Overrides) -> Contents | N
     surfaces = [surface for part in parts for surface in clustering.surfaces_of(part, 1e-4 * shell.height)]
     if len(surfaces) > _MOST_SURFACES:
         raise UnusableModelError(f"It has over {_MOST_SURFACES:,} loose surfaces. Join them, or split the file.")
-    building, named, unnamed = _sorted(surfaces, shell)
+    building, named, unnamed, decor = _sorted(surfaces, shell)
 
     groups = named + [_Group("", group) for group in clustering.pieces_among(unnamed, metres)]
     basis = "the height of its walls"
-    if not given.units and (factor := _scale_by_furniture(groups, metres, shell)) != 1:
+    if not given.units and (factor := _scale_by_furniture(groups, metres, shell, metres == geometry.metres)) != 1:
         metres, basis = metres * factor, "the sizes of its furniture"
         groups = named + [_Group("", group) for group in clustering.pieces_among(unnamed, metres)]
     contents = _furnished(groups, building, shell, metres, key)
     contents.notes += [] if given.up or geometry.up else [f"{up.upper()} taken as up, from its proportions"]
     contents.notes += [] if given.units or metres == geometry.metres else [units.scale_note(metres, basis)]
-    return contents if contents.plans and building else None
+    contents.problems += [f"Decoration, which is not placed: {tallied(node.name for node in decor)}."] * bool(decor)
+    if contents.plans and building:
+        return contents
+    is_room_sized = metres in (1, geometry.metres) and shell.wall_share > WALLED and _STOREY[0] < size.min()
+    if building and not groups and (surely or is_room_sized):
+        raise UnusableModelError("It is a room with no furniture. Export it furnished, or leave it out.")
+    return None
 
 
 def _flattest_axis(parts: Sequence[Part]) -> str:
@@ -101,9 +112,9 @@ def _scale_by_walls(shell: Shell, stated: float | None) -> float:
     return next(fitting, _USUAL_STOREY / shell.height)
 
 
-def _sorted(surfaces: list[Surface], shell: Shell) -> tuple[list[Surface], list[_Group], list[Surface]]:
-    """The building, the named furniture, and what is unnamed. Named decoration is left out."""
-    building, named, unnamed = [], dict[Node, list[Surface]](), []
+def _sorted(surfaces: list[Surface], shell: Shell) -> tuple[list[Surface], list[_Group], list[Surface], set[Node]]:
+    """The building, the named furniture, what is unnamed, and the named decoration."""
+    building, named, unnamed, decor = [], dict[Node, list[Surface]](), [], set()
     for surface, built in zip(surfaces, shell.holds(np.array([item.bounds for item in surfaces])), strict=True):
         node = _naming_node(surface.part)
         meaning = meaning_of(node.name) if node else Meaning()
@@ -111,7 +122,9 @@ def _sorted(surfaces: list[Surface], shell: Shell) -> tuple[list[Surface], list[
             named.setdefault(node, []).append(surface)
         elif built or (SHELL in meaning.allowed and node is surface.part.path[-1]):
             building.append(surface)
-        elif DECOR not in meaning.allowed:
+        elif node and DECOR in meaning.allowed:
+            decor.add(node)
+        else:
             unnamed.append(surface)
     groups = []
     for node, members in named.items():
@@ -119,11 +132,17 @@ def _sorted(surfaces: list[Surface], shell: Shell) -> tuple[list[Surface], list[
             unnamed += members  # such as "Bedroom set"
         else:
             groups.append(_Group(node.name, members))
-    return building, groups, unnamed
+    return building, groups, unnamed, decor
 
 
-def _scale_by_furniture(groups: list[_Group], metres: float, shell: Shell) -> float:
-    """The factor at which the pieces on the floor are most like furniture, or 1 if that gains little."""
+def _scale_by_furniture(groups: list[_Group], metres: float, shell: Shell, is_stated: bool) -> float:
+    """The factor at which the pieces on the floor are most like furniture, or 1 if that gains little.
+
+    A unit that the file states yields only if no storey has the walls' height, or else to a far better fit.
+    """
+    has_walls = shell.wall_share > WALLED
+    if is_stated and has_walls and _STOREY[0] < metres * shell.height < _STOREY[1]:
+        return 1.0
     standing = [g for g in groups if corners_of(g.surfaces)[..., 2].min() < shell.low[2] + 0.05 * shell.height]
     if not standing:
         return 1.0
@@ -133,8 +152,11 @@ def _scale_by_furniture(groups: list[_Group], metres: float, shell: Shell) -> fl
         for group, shape in zip(standing, shapes, strict=True)
     ]
     mean = np.average(misfits, axis=0, weights=[shape.size[:2].prod() + 1e-12 for shape in shapes])
-    mean += _ODD_STOREY * (shell.wall_share > WALLED) * np.log(shell.height * metres * _RESCALES / _USUAL_STOREY) ** 2
-    return float(_RESCALES[mean.argmin()]) if mean.min() < mean[len(mean) // 2] - _RESCALING_GAIN else 1.0
+    mean += _ODD_STOREY * has_walls * np.log(shell.height * metres * _RESCALES / _USUAL_STOREY) ** 2
+    factor, gain = float(_RESCALES[mean.argmin()]), mean[len(mean) // 2] - mean.min()
+    if is_stated and not has_walls:
+        return factor if gain > _OVERRULING_GAIN and abs(np.log(factor)) > units.PLAINLY_OFF else 1.0
+    return factor if gain > _RESCALING_GAIN else 1.0
 
 
 def _furnished(groups: list[_Group], building: list[Surface], shell: Shell, metres: float, key: str) -> Contents:
@@ -150,6 +172,8 @@ def _furnished(groups: list[_Group], building: list[Surface], shell: Shell, metr
                 contents.pieces.append(piece)
                 plan.spots.append(spot)
             contents.plans.append(plan)
+        if names := tallied(groups[number].name or "a nameless thing" for number in np.flatnonzero(room_of < 0)):
+            contents.problems.append(f"Standing in no room: {names}.")
     return contents
 
 

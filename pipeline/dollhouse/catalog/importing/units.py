@@ -17,13 +17,15 @@ Axis = Literal["x", "y", "z"]
 
 TO_Z_UP = {"y": FROM_Y_UP, "z": np.eye(3), "x": FROM_X_UP}
 LARGEST_PIECE = 6.0
+PLAINLY_OFF = np.log(1.5)
+"""A stated size nearer than this to the usual one may be a child's piece."""
 
 _UNUSUAL = {"m": 0.0, "cm": 0.0, "mm": 0.0, "in": 0.05, "ft": 0.15}  # added to the misfit of a guess
 _NO_UNIT, _Z_UP, _OVERRULING = 0.3, 0.05, 0.1
 _FREE_SIZES = np.geomspace(0.25, 3.5, 80)  # metres that the longest side may have when no unit fits
 _BODY_SIZED = {"bed", "sofa", "chair", "armchair", "table", "desk", "wardrobe", "toilet", "bathtub", "refrigerator"}
-_PLAINLY_OFF = np.log(1.5)  # a stated size nearer than this to the usual one may be a child's piece
 _SMALLEST = 0.03
+_SHORT = 0.85  # of the longest side of its category's smallest piece
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,15 @@ def as_one_piece(geometry: Geometry, meaning: Meaning, given: Overrides) -> tupl
     return [part.moved(metres * np.eye(3)) for part in parts], misfit, notes
 
 
+def _has_room_for_a_body(shape: Shape, metres: float, meaning: Meaning) -> bool:
+    """Then an odd shape is no reason to doubt the unit."""
+    size, sizes = shape.size * metres, built_in().shapes.sizes
+    return any(
+        built_in().is_possible(size, name) and size.max() > _SHORT * sizes[built_in().members[name]].max(axis=1).min()
+        for name in meaning.categories
+    )
+
+
 def _best_scale(shape: Shape, meaning: Meaning, stated: float | None, forced: Unit | None) -> tuple[float, float]:
     longest, labelled = shape.size.max(), built_in()
     own = METRES[forced] if forced else stated
@@ -65,13 +76,18 @@ def _best_scale(shape: Shape, meaning: Meaning, stated: float | None, forced: Un
         (misfit,) = labelled.misfits(shape, np.array([own]), meaning.categories)
         surely_furniture = meaning.categories & _BODY_SIZED and meaning.allowed == meaning.categories
         credible = _SMALLEST < longest * own < (LARGEST_PIECE if meaning.categories else 10 * LARGEST_PIECE)
-        if forced or misfit < POSSIBLE or (credible and not surely_furniture):
+        if (
+            forced
+            or misfit < POSSIBLE
+            or (credible and not surely_furniture)
+            or _has_room_for_a_body(shape, own, meaning)
+        ):
             return float(misfit), own
     costs = {METRES[name]: cost + _OVERRULING if own else cost for name, cost in _UNUSUAL.items()}
     costs |= {own: 0.0} if own else {}
     if meaning.categories & _BODY_SIZED:
         free = [float(size / longest) for size in _FREE_SIZES]
-        costs |= {scale: _NO_UNIT for scale in free if not own or abs(np.log(scale / own)) > _PLAINLY_OFF}
+        costs |= {scale: _NO_UNIT for scale in free if not own or abs(np.log(scale / own)) > PLAINLY_OFF}
     scales = np.array(list(costs))
     misfits = labelled.misfits(shape, scales, meaning.categories)
     best = (misfits + list(costs.values())).argmin()

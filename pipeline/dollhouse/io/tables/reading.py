@@ -42,11 +42,15 @@ def header_words(header: str) -> str:
 
 @contextmanager
 def open_table(
-    location: str, ours: Mapping[str, str], is_key: Callable[[pa.Field], bool], key_words: str
+    location: str,
+    ours: Mapping[str, str],
+    is_key: Callable[[pa.Field], bool],
+    key_words: str,
+    content: bytes | None = None,
 ) -> Iterator[Table]:
     """A table with a column for which `is_key` holds, and that a message calls `key_words`.
 
-    `ours` maps `header_words` to the names that those columns are given.
+    `ours` maps `header_words` to the names that those columns are given. With `content`, the location only names it.
     """
 
     def name_of(header: str) -> str:
@@ -54,7 +58,7 @@ def open_table(
 
     shown, name = printable(public(location)), file_name(location).lower()
     read = _READERS.get(posixpath.splitext(name.removesuffix(".gz"))[1], read_delimited)
-    with _open(location, whole=read is not read_parquet) as stored:
+    with _open(location, whole=read is not read_parquet) if content is None else io.BytesIO(content) as stored:
         file: Any = gzip.open(stored) if name.endswith(".gz") else stored  # noqa: SIM115
         fields, cells = read(file, shown, lambda header: is_key(pa.field(name_of(header), pa.string())))
         fields = [field.with_name(name_of(field.name)) for field in fields]

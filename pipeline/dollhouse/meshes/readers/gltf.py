@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+import re
 import struct
 from collections.abc import Iterator
 from typing import Any
@@ -25,9 +26,11 @@ _UNDERSTOOD = {
     "KHR_materials_pbrSpecularGlossiness",
     "EXT_texture_webp",
 }
+_LOOKS = re.compile("_(materials?|texture|lights?|xmp|animation)_")  # in the names of extensions that shape nothing
+_STRIP, _FAN = 5, 6
 _TYPES = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4}
-_FLOAT, _JSON_AT = 5126, 20
+_UNSIGNED, _FLOAT, _JSON_AT = 5125, 5126, 20
 
 _Tree = dict[str, Any]
 
@@ -36,12 +39,19 @@ def read_gltf(content: bytes, references: References) -> Geometry:
     """The default scene, at rest."""
     tree, binary = _split(content)
     needed = {*tree.get("extensionsRequired", ()), *{_INSTANCING} & set(tree.get("extensionsUsed", ()))}
-    if unknown := ", ".join(sorted(needed - _UNDERSTOOD)):
+    looks = set(filter(_LOOKS.search, needed - _UNDERSTOOD))
+    references.lost.extend(f"The glTF extension {name} is not read, so it may look plainer." for name in looks)
+    tree["extensionsRequired"] = sorted(needed - looks)
+    if unknown := ", ".join(sorted(needed - _UNDERSTOOD - looks)):
         raise UnusableModelError(f"It needs the glTF extension {unknown}, which is not read. Export it without.")
     if sum(accessor["count"] for accessor in tree.get("accessors", ())) > MOST_BYTES // 4:
         raise UnusableModelError("It has too many vertices. Simplify or split it.")
     views = _views(tree, binary, references)
     _make_plain(tree, views)
+    _list_triangles(tree, views)
+    for image in tree.get("images", ()):
+        if not image.get("uri", "data:").startswith("data:"):
+            references.picture(image["uri"])  # trimesh passes over a missing one in silence
     tree["buffers"] = [{"uri": f"#{number}"} for number in range(len(views))]
     for number, view in enumerate(tree.get("bufferViews", ())):
         view |= {"buffer": number, "byteOffset": 0, "byteLength": len(views[number])}
@@ -98,11 +108,27 @@ def _make_plain(tree: _Tree, views: list[bytes]) -> None:
                 "bufferView" in accessor and (transform or accessor["componentType"] != _FLOAT)
             ):
                 values = _values(accessor, tree, views)
-                views.append((_transformed(values, transform) if transform else values).astype("<f4").tobytes())
-                tree.setdefault("bufferViews", []).append({})
-                attributes[name] = len(tree["accessors"])
-                plain = {"bufferView": len(views) - 1, "componentType": _FLOAT}
-                tree["accessors"].append(plain | {"count": len(values), "type": accessor["type"]})
+                attributes[name] = _added(_transformed(values, transform) if transform else values, _FLOAT, tree, views)
+
+
+def _list_triangles(tree: _Tree, views: list[bytes]) -> None:
+    """In place of strips and fans."""
+    for primitive in (primitive for mesh in tree.get("meshes", ()) for primitive in mesh["primitives"]):
+        if primitive.get("mode") in (_STRIP, _FAN):
+            order = np.arange(tree["accessors"][primitive["attributes"]["POSITION"]]["count"])[:, None]
+            order = _values(tree["accessors"][primitive["indices"]], tree, views) if "indices" in primitive else order
+            i = np.arange(len(order) - 2)
+            corners = (0 * i, i + 1, i + 2) if primitive.pop("mode") == _FAN else (i, i + 1 + i % 2, i + 2 - i % 2)
+            primitive["indices"] = _added(order[np.transpose(corners).ravel()], _UNSIGNED, tree, views)
+
+
+def _added(values: Array, kind: int, tree: _Tree, views: list[bytes]) -> int:
+    """The number of a new accessor."""
+    views.append(values.astype(_TYPES[kind]).tobytes())
+    tree.setdefault("bufferViews", []).append({})
+    shape = {"count": len(values), "type": list(_WIDTHS)[values.shape[1] - 1]}
+    tree["accessors"].append({"bufferView": len(views) - 1, "componentType": kind} | shape)
+    return len(tree["accessors"]) - 1
 
 
 def _values(accessor: _Tree, tree: _Tree, views: list[bytes]) -> Array:

@@ -9,7 +9,7 @@ import shapely
 from scipy.spatial.transform import Rotation
 
 from dollhouse.errors import UnusableModelError
-from dollhouse.meshes.parts import FROM_Y_UP, Contents, Hole, Plan, Spot
+from dollhouse.meshes.parts import FROM_Y_UP, Contents, Hole, Plan, Spot, outside_rooms
 from dollhouse.meshes.references import References
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.layout import OPENING_KINDS, OpeningKind
@@ -30,7 +30,7 @@ def read_house(content: bytes, references: References) -> Contents:
     if isinstance(house, dict) and {"furniture", "scene", "mesh"} <= house.keys():
         return Contents(plans=list(_front_rooms(house, json.loads(references.find(COMPANIONS[0]) or "{}"))))
     if isinstance(house, dict) and {"rooms", "objects"} <= house.keys():
-        return Contents(plans=list(_procthor_rooms(house, json.loads(references.find(COMPANIONS[1]) or "{}"))))
+        return _procthor_rooms(house, json.loads(references.find(COMPANIONS[1]) or "{}"))
     raise UnusableModelError("It is neither a 3D-FRONT nor a ProcTHOR house. Leave it out.")
 
 
@@ -79,7 +79,7 @@ def _front_size(item: _Tree, model: _Tree) -> Array:
     return np.ravel(item["bbox"]).astype(float)[[0, 2, 1]] if item.get("bbox") else np.full(3, np.nan)
 
 
-def _procthor_rooms(house: _Tree, database: _Tree) -> Iterator[Plan]:
+def _procthor_rooms(house: _Tree, database: _Tree) -> Contents:
     """Left-handed and Y up, so that exchanging y and z gives our frame. Fronts face +Z, and turn clockwise."""
     models = {model["assetId"]: model for kind in database.values() for model in kind}
 
@@ -105,7 +105,9 @@ def _procthor_rooms(house: _Tree, database: _Tree) -> Iterator[Plan]:
 
     holes = [hole(item, kind) for kind in OPENING_KINDS for item in house.get(f"{kind}s", ()) if item["wall0"] in walls]
     every, height = list(spots(house["objects"])), max((float(it[:, 2].max()) for it in walls.values()), default=None)
+    plans = []
     for room in house["rooms"]:
         outline = np.array([ours(point)[:2] for point in room["floorPolygon"]])
         inside = [spot for spot in every if shapely.contains_xy(shapely.Polygon(outline), *spot.center[:2])]
-        yield Plan(room["roomType"], outline, inside, holes, height)
+        plans.append(Plan(room["roomType"], outline, inside, holes, height))
+    return Contents(plans=plans, problems=outside_rooms(every, plans))

@@ -1,9 +1,4 @@
-// The address holds all of the page's state, so Back, reload and links just work.
-const DEFAULTS = {
-  list: "rooms", text: "", type: "", has: "", confidence: "0", order: "", fold: data.fold ? "on" : "off",
-  units: data.units, room: "", photo: "0", layer: "photo",
-};
-
+// The address holds all of the page's state, so Back, reload and links just work. A page states its DEFAULTS.
 function state() {
   return {...DEFAULTS, ...Object.fromEntries(new URLSearchParams(location.hash.slice(1)))};
 }
@@ -17,4 +12,13 @@ function addressWith(changes) {
 function go(changes, isSmall = false) {
   history[isSmall ? "replaceState" : "pushState"](null, "", addressWith(changes));
   dispatchEvent(new HashChangeEvent("hashchange"));
+}
+
+// Shows the section that the tiles at the top choose.
+function showList(chosen) {
+  for (const tile of document.querySelectorAll("[data-list]")) {
+    const {list} = tile.dataset;
+    byId(list).hidden = list != chosen;
+    Object.assign(tile, {ariaCurrent: list == chosen, href: addressWith({list, room: DEFAULTS.room})});
+  }
 }

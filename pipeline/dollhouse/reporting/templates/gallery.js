@@ -1,4 +1,8 @@
 // The lists of rooms and of photos without one.
+const DEFAULTS = {
+  list: "rooms", text: "", type: "", has: "", confidence: "0", order: "", fold: data.fold ? "on" : "off",
+  units: data.units, room: "", photo: "0", layer: "photo",
+};
 const ORDERS = {
   "": (a, b) => b.confidence - a.confidence,
   doubtful: (a, b) => a.confidence - b.confidence,
@@ -75,10 +79,7 @@ function showControls(now) {
 function showPage() {
   const now = state(), {room, photo, layer, ...ofLists} = now;
   if (listedFor != (listedFor = JSON.stringify(ofLists))) {
-    for (const tile of document.querySelectorAll("[data-list]")) {
-      byId(tile.dataset.list).hidden = tile.dataset.list != now.list;
-      Object.assign(tile, {ariaCurrent: tile.dataset.list == now.list, href: addressWith({list: tile.dataset.list, room: ""})});
-    }
+    showList(now.list);
     byId("unfit").replaceChildren(...data.unfit.filter(photo => photo.status == now.list).map(unfitCard));
     showControls(now);
     showGallery(now);

@@ -1,15 +1,7 @@
-// Elements and words. Users' text only ever becomes text nodes.
+// The report's words for pieces and sizes.
 const FOOT = 0.3048;
-const byId = id => document.getElementById(id);
-const spaced = name => name.replaceAll("_", " ");
 const picture = name => `pictures/${name}`;
 const columnsOf = card => card.columns.map(([name, value]) => `${name}: ${value}`).join(" · ");
-
-function make(tag, properties, ...children) {
-  const element = Object.assign(document.createElement(tag), properties);
-  element.append(...children);
-  return element;
-}
 
 function chip(kind, count = 1) {
   const text = spaced(kind) + (count > 1 ? ` × ${count}` : "");
