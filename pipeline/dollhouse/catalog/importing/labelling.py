@@ -97,7 +97,8 @@ def labelled(
 
     best = min((likenesses[name] for name in sorted(meaning.categories or likenesses)), key=rank)
     if meaning.categories:
-        limit = np.inf if told else STRAINED if meaning.head & meaning.categories else ALIKE + _HEAD
+        is_plausible = meaning.head == meaning.allowed and built_in().is_possible(scan.shape.size, best.category)
+        limit = np.inf if told or is_plausible else STRAINED if meaning.head & meaning.categories else ALIKE + _HEAD
     mount = _mount(best, scan) if best.distance < limit else "none"
     if mount == "none":
         best = best._replace(category="other", turns=scan.turns[0])

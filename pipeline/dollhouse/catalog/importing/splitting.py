@@ -16,7 +16,7 @@ from dollhouse.meshes.parts import Contents, Geometry, Node, Part, Piece, Plan, 
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.camera import turn_about_z
 
-_STOREY, _USUAL_STOREY = (2.0, 4.5), 2.6  # metres
+_STOREY, _LOW_CEILING, _USUAL_STOREY = (2.0, 4.5), 2.15, 2.6  # metres
 _TALLEST_SCENE, _LONGEST_SCENE = 7.0, 40.0
 _SHELL_WORDS = {"floor", "wall"}
 _MOST_SURFACES = 50_000
@@ -42,7 +42,7 @@ def interpret(geometry: Geometry, key: str, name: str, meaning: Meaning, given: 
     walled = any(SHELL in meaning_of(node.name).head for node in map(_naming_node, geometry.parts) if node)
     is_a_shell = {word for part in geometry.parts for node in part.path for word in words_of(node.name)} >= _SHELL_WORDS
     is_doubted = misfit > ALIKE or named_room or walled or any(note.startswith("unit taken as ft") for note in notes)
-    surely = not meaning.categories and (is_a_shell or bool(meaning_of(name, "rooms").allowed))
+    surely = is_a_shell and not meaning.categories
     if not named_piece and is_doubted and (scene := _scene(geometry, key, given, surely)):
         return scene
     if size.max() > units.LARGEST_PIECE:
@@ -141,7 +141,7 @@ def _scale_by_furniture(groups: list[_Group], metres: float, shell: Shell, is_st
     A unit that the file states yields only if no storey has the walls' height, or else to a far better fit.
     """
     has_walls = shell.wall_share > WALLED
-    if is_stated and has_walls and _STOREY[0] < metres * shell.height < _STOREY[1]:
+    if is_stated and has_walls and _LOW_CEILING < metres * shell.height < _STOREY[1]:
         return 1.0
     standing = [g for g in groups if corners_of(g.surfaces)[..., 2].min() < shell.low[2] + 0.05 * shell.height]
     if not standing:

@@ -62,6 +62,8 @@ def read_collada(content: bytes, references: References) -> Geometry:
                     skin = material(bound.get(primitive.material) or f"#{primitive.material}")
                     yield _part(primitive, path, skin).moved(matrix[:3, :3], matrix[:3, 3])
 
+    if document.errors and not document.geometries:
+        raise ValueError(document.errors[0])
     parts = gathered(part for node in scene.nodes for part in walk(node, (), np.eye(4)))
     references.lost.extend(f"A part of it cannot be read ({error})." for error in document.errors[:3])
     return Geometry(parts, (document.assetInfo.upaxis or "Y")[0].lower(), document.assetInfo.unitmeter or 1.0)
