@@ -1,6 +1,7 @@
 import json
 import shutil
 import zipfile
+from pathlib import Path
 
 import dollhouse
 import numpy as np
@@ -19,6 +20,7 @@ from dollhouse.io.files import Folder
 from dollhouse.scene.camera import Camera
 from dollhouse.scene.furnished import Scene
 from dollhouse.scene.layout import Layout
+from PIL import Image
 
 Z_UP = trimesh.transformations.rotation_matrix(np.pi / 2, (1, 0, 0))
 
@@ -129,6 +131,18 @@ def test_corrections_from_the_page_survive_a_reload_and_apply_once(shop, tmp_pat
     assert ("broken.glb" in report, "likeness" in report) == (True, False)
     page.reload()
     assert (page.input_value(".card [name=front]"), page.is_visible("#save")) == ("back", False)
+
+
+def test_the_preview_of_a_front_is_what_its_correction_gives(shop, tmp_path):
+    def views():
+        page = dollhouse.show_catalog(folder, page=True)["page"]
+        picture = Image.open(Path(page).with_name(f"piece-{load(folder)[1]['=A17'].mesh.digest}-4.jpg"))
+        return np.hsplit(np.asarray(picture, float), 4)
+
+    folder = shutil.copytree(shop[0] / "catalog", tmp_path / "catalog")
+    _, right, _, left = views()
+    dollhouse.label_catalog(folder, asset="=A17", front="right")
+    assert 5 * np.abs(views()[0] - right).mean() < np.abs(views()[0] - left).mean()
 
 
 def test_a_guess_displaces_built_in_pieces_only_once_it_is_confirmed(shop, tmp_path, browse):
