@@ -1,4 +1,4 @@
-"""Other ways to render and compare. Each takes one hypothesis's triangles, which are prepared outside the timing."""
+"""Other ways to render and compare. Each is given all hypotheses' triangles before the timing, in its fastest form."""
 
 import os
 from collections.abc import Callable
@@ -19,6 +19,13 @@ VERTEX = """#version 330
 uniform mat3 projection; in vec3 offset; in vec4 look; flat out vec4 seen;
 void main() { vec3 p = projection * offset; gl_Position = vec4(2 * p.xy - p.z, p.z - 0.1, p.z); seen = look; }"""
 FRAGMENT = "#version 330\nflat in vec4 seen; out vec4 color; void main() { color = seen; }"
+TILED = """#version 330
+uniform mat3 projection; uniform float tiles; in vec3 offset; in vec4 look; in float tile; flat out vec4 seen;
+void main() {
+  vec3 p = projection * offset; seen = look; gl_ClipDistance[0] = p.y; gl_ClipDistance[1] = p.z - p.y;
+  gl_Position = vec4(2 * p.x - p.z, 2 * (p.y + tile * p.z) / tiles - p.z, p.z - 0.1, p.z);
+}"""
+APART = 100  # metres between the rooms of one ray tracer's scene
 
 
 class Soup(NamedTuple):
@@ -28,34 +35,43 @@ class Soup(NamedTuple):
     vertices: bytes
 
 
-Peer = Callable[[Soup], object]
+Peer = Callable[[], object]
 
 
-def plain_moderngl(camera: Camera, grid: tuple[int, int]) -> Callable[[Soup], tuple[Array, Array]]:
-    """One draw call, with normals, classes and depth read back."""
+def _drawer(camera: Camera, size: tuple[int, int], vertex: str) -> tuple[Any, Any, Callable[..., tuple[Array, Array]]]:
+    """A context, a program, and what draws a vertex array and reads normals, classes and depth back."""
     context = moderngl.create_context(standalone=True, backend="egl", libgl="libGL.so.1", libegl="libEGL.so.1")
-    program = context.program(VERTEX, FRAGMENT)
-    buffer = context.buffer(reserve=1 << 20, dynamic=True)
+    program = context.program(vertex, FRAGMENT)
     program["projection"].write(camera.projection(1, 1).T.astype("f4").tobytes())
-    array = context.vertex_array(program, buffer, "offset", "look")
-    target = context.framebuffer(context.renderbuffer(grid), context.depth_renderbuffer(grid))
+    target = context.framebuffer(context.renderbuffer(size), context.depth_renderbuffer(size))
     target.use()
     context.enable(moderngl.DEPTH_TEST)
 
-    def render(soup: Soup) -> tuple[Array, Array]:
+    def draw(array: Any) -> tuple[Array, Array]:
         target.clear()
-        buffer.write(soup.vertices)
-        array.render(vertices=3 * len(soup.corners))
-        colors = target.read(components=4)
-        depth = target.read(components=1, attachment=-1, dtype="f4")
-        return np.frombuffer(colors, "u1").reshape(*grid[::-1], 4), np.frombuffer(depth, "f4").reshape(grid[::-1])
+        array.render()
+        colors, depth = target.read(components=4), target.read(components=1, attachment=-1, dtype="f4")
+        return np.frombuffer(colors, "u1").reshape(*size[::-1], 4), np.frombuffer(depth, "f4").reshape(size[::-1])
 
-    return render
+    return context, program, draw
 
 
-def naive_loop(camera: Camera, cues: Cues, grid: tuple[int, int] = (320, 240)) -> Peer:
+def batched_moderngl(camera: Camera, grid: tuple[int, int], soups: list[Soup]) -> Peer:
+    """One draw call for all, each in a tile of its own."""
+    context, program, draw = _drawer(camera, (grid[0], grid[1] * len(soups)), TILED)
+    program["tiles"] = len(soups)
+    for plane in range(2):
+        context.enable_direct(0x3000 + plane)  # GL_CLIP_DISTANCE0
+    tiles = np.repeat(np.arange(len(soups), dtype="f4"), [3 * len(soup.corners) for soup in soups])
+    vertices = context.buffer(b"".join(soup.vertices for soup in soups))
+    array = context.vertex_array(program, [(vertices, "3f 4f", "offset", "look"), (context.buffer(tiles), "f", "tile")])
+    return lambda: draw(array)
+
+
+def naive_loop(cues: Cues, camera: Camera, grid: tuple[int, int], soups: list[Soup]) -> Peer:
     """Mask, class, normal, depth and edge features of a drawing. All that depends only on the photo is done once."""
-    render = plain_moderngl(camera, grid)
+    context, program, draw = _drawer(camera, grid, VERTEX)
+    arrays = [context.vertex_array(program, context.buffer(soup.vertices), "offset", "look") for soup in soups]
     classes, normals = (cv2.resize(np.moveaxis(maps, 0, 2), grid) for maps in (cues.classes, cues.normals))
     furniture, depth = (cv2.resize(values, grid) for values in (cues.furniture - cues.shell, cues.depth))
     blank, firsts = np.ones(grid[::-1], np.uint8), np.arange(grid[0] * grid[1]) * len(Surface)
@@ -63,8 +79,8 @@ def naive_loop(camera: Camera, cues: Cues, grid: tuple[int, int] = (320, 240)) -
         cv2.polylines(blank, list((cues.lines * grid).astype("i4")), False, 0), cv2.DIST_L2, 3
     )
 
-    def features(soup: Soup) -> list[float]:
-        colors, z = render(soup)
+    def features(array: Any) -> list[float]:
+        colors, z = draw(array)
         surfaces, drawn = colors[..., 3].ravel(), cv2.cvtColor(colors, cv2.COLOR_RGBA2RGB)
         return [
             furniture.ravel() @ (surfaces >= Surface.BED),
@@ -74,10 +90,11 @@ def naive_loop(camera: Camera, cues: Cues, grid: tuple[int, int] = (320, 240)) -
             cv2.mean(distances, cv2.Canny(drawn, 40, 80))[0],
         ]
 
-    return features
+    return lambda: list(map(features, arrays))
 
 
-def pyrender_depth(camera: Camera, grid: tuple[int, int]) -> Peer:
+def pyrender_depth(camera: Camera, grid: tuple[int, int], soups: list[Soup]) -> Peer:
+    """It has no batches. All meshes stay on the device, and are shown in turn."""
     np.infty = np.inf  # noqa: NPY201 - pyrender predates NumPy 2
     import pyrender
 
@@ -86,25 +103,29 @@ def pyrender_depth(camera: Camera, grid: tuple[int, int]) -> Peer:
     pose[:3, :3] = camera.rotation.T * (1, -1, -1)
     scene.add(pyrender.IntrinsicsCamera(*camera.focal_px * scale, *(x, y) * scale), pose=pose)
 
-    def render(soup: Soup) -> Any:
-        node = scene.add(pyrender.Mesh([pyrender.Primitive(soup.corners.reshape(-1, 3))]))
+    meshes = [pyrender.Mesh([pyrender.Primitive(soup.corners.reshape(-1, 3))], is_visible=False) for soup in soups]
+    for mesh in meshes:
+        scene.add(mesh)
+
+    def render(mesh: Any) -> Any:
+        mesh.is_visible = True
         depth = renderer.render(scene, pyrender.RenderFlags.DEPTH_ONLY | pyrender.RenderFlags.SKIP_CULL_FACES)
-        scene.remove_node(node)
+        mesh.is_visible = False
         return depth
 
-    return render
+    return lambda: list(map(render, meshes))
 
 
-def embree(camera: Camera, grid: tuple[int, int]) -> Peer:
+def embree(camera: Camera, grid: tuple[int, int], soups: list[Soup]) -> Peer:
+    """One scene of all the rooms, which is built before the timing, and one call for all the rays."""
     from embreex import mesh_construction, rtcore, rtcore_scene
 
-    rays = np.ascontiguousarray(camera.rays(*grid).reshape(3, -1).T, "f4")
-    device = rtcore.EmbreeDevice()
-    origins = np.zeros_like(rays)
-
-    def cast(soup: Soup) -> Any:
-        scene = rtcore_scene.EmbreeScene(device)
-        mesh_construction.TriangleMesh(scene, soup.corners)
-        return scene.run(origins, rays)
-
-    return cast
+    rays, places = camera.rays(*grid).reshape(3, -1).T, np.outer(range(len(soups)), (0, 0, APART))
+    scene = rtcore_scene.EmbreeScene(rtcore.EmbreeDevice())
+    corners = np.concatenate([soup.corners + place for soup, place in zip(soups, places, strict=True)])
+    mesh_construction.TriangleMesh(scene, corners.astype("f4"))
+    origins, directions = (
+        places.repeat(len(rays), axis=0).astype("f4"),
+        np.tile(rays, (len(soups), 1)).astype("f4", order="C"),
+    )
+    return lambda: scene.run(origins, directions)

@@ -35,7 +35,7 @@ PHOTOS, HYPOTHESES = 24, 100
 BOX_OPERATIONS = 42  # on vectors, per block of eight cells, in the loop of `boxes._draw_box`
 CUBE = trimesh.creation.box(bounds=[(0, 0, 0), (1, 1, 1)])
 OURS = "ours on the CPU, scored"
-RENDER_ONLY = {"pyrender": peers.pyrender_depth, "Embree": peers.embree, "moderngl": peers.plain_moderngl}
+RENDER_ONLY = {"pyrender": peers.pyrender_depth, "Embree": peers.embree, "moderngl": peers.batched_moderngl}
 
 
 def boxes_of(models: Models, hypothesis: int, viewpoint: Viewpoint) -> list[tuple[Array, int]]:
@@ -81,11 +81,12 @@ def coarse_rates(models: Models, matcher: dollhouse.Matcher, photos: list[Path])
         soups = [soup_of(boxes, viewpoint) for boxes in rooms]
         blocks = blocks + [blocks_drawn(boxes, viewpoint) for boxes in rooms]
         makers = {
-            "naive loop, 320 x 240, scored": partial(peers.naive_loop, camera, cues),
+            "naive loop at 320 x 240, scored": partial(peers.naive_loop, cues, camera, (320, 240)),
+            "naive loop, scored": partial(peers.naive_loop, cues, camera, COARSE_GRID),
             **{name: partial(make, camera, COARSE_GRID) for name, make in RENDER_ONLY.items()},
         }
         for name, make in makers.items():
-            seconds.setdefault(name, []).append(cpu_seconds(lambda peer=make(), soups=soups: list(map(peer, soups)), 2))  # noqa: B008
+            seconds.setdefault(name, []).append(cpu_seconds(make(soups), 2))
         evidence = weigh(cues, TABLE_FEATURES, models.ranker.coarse)
         views = pack_views([viewpoint], *COARSE_GRID)
         for name, renderer in {f"ours on {opengl.description}": opengl, OURS: models.search.renderer}.items():

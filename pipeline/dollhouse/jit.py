@@ -5,10 +5,12 @@ cache misses edits to a callee in another file: `make clean` empties it.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numba
 import numpy as np
+from numba.core.runtime import rtsys
 
 single: Any = np.float32
 """Keeps a kernel's arithmetic in 32 bits, which a plain constant would widen."""
@@ -19,7 +21,14 @@ def _compiled[Function: Callable[..., Any]](function: Function, **options: bool)
     # Numba would compile a callee once more for each constant that it is called with.
     template = dispatcher.get_call_template
     dispatcher.get_call_template = lambda types, named: template(tuple(map(numba.types.unliteral, types)), named)
+    # Before reading a kernel from its cache, it would import all that compiling needs, for a third of a second.
+    dispatcher._cache.load_overload = partial(_load, dispatcher._cache)
     return dispatcher
+
+
+def _load(cache: Any, signature: Any, context: Any) -> Any:
+    rtsys.initialize(context)
+    return cache._load_overload(signature, context)
 
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:

@@ -39,6 +39,8 @@ from dollhouse.viewpoint.proposals import propose_viewpoints
 from dollhouse.viewpoint.seen_through import walled_up
 from dollhouse.viewpoint.transfer import SolvedLayouts
 
+_PER_CAMERA = 3  # viewpoints at least
+
 _thread_pools = cache(ThreadpoolController)
 
 
@@ -158,7 +160,7 @@ def finalists_for(
 
 def viewpoints_for(cues: Cues, models: Models, settings: MatchSettings) -> list[Viewpoint]:
     """The cameras and boxes that the photo alone suggests, the most plausible first."""
-    cameras = propose_cameras(cues, known_focal=settings.focal_px)
+    cameras = propose_cameras(cues, known_focal=settings.focal_px)[: settings.work.viewpoints // _PER_CAMERA or 1]
     borrowed = models.solved.boxes_like(cues, cameras[0]) if models.solved else None
     return propose_viewpoints(cues, cameras, models.box_weights, settings.work.viewpoints, borrowed)
 

@@ -1,5 +1,7 @@
 """The `dollhouse` command. Heavy libraries load only when a command runs, so that help is instant."""
 
+import atexit
+import gc
 import json
 import sys
 from dataclasses import asdict
@@ -12,6 +14,8 @@ import dollhouse
 from dollhouse.cli import catalog, options, outdoors, rooms, train
 from dollhouse.cli.messages import progress_bar, show_figures, show_status
 from dollhouse.errors import DollhouseError, UsageError, is_storage_error, storage_failure
+
+_OBJECTS_PER_COLLECTION = 200_000  # importing makes several times as many, and no garbage
 
 app = Typer(
     help="Turn room photos into furnished 3D rooms in metres.\n\nExample: dollhouse match photos/ --out run",
@@ -226,6 +230,8 @@ def doctor(scheduler: options.Scheduler = None) -> None:
 
 def run() -> None:
     """Exit with 0 if the job finished, 1 if it could not, and 2 on wrong usage."""
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    atexit.register(gc.freeze)  # or it would walk every library's objects once more
     try:
         app()
     except Exception as error:

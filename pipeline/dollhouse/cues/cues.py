@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.special import softmax
 
 from dollhouse.cues import architecture as net
 from dollhouse.cues.arrays import record_dtype
@@ -16,6 +15,7 @@ from dollhouse.photos.lenses import believed_exif
 from dollhouse.scene.arrays import Array, point, sampled
 from dollhouse.scene.camera import Camera
 from dollhouse.scene.categories import FURNITURE, ROOM_TYPES, SHELL
+from dollhouse.scene.odds import softmax
 
 _KNOWN_NORMAL_LOG_ERROR = -3.0  # the least that training allows the network
 

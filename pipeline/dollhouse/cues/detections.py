@@ -1,11 +1,11 @@
 """From the detection head's dense outputs to a short list of pieces and openings."""
 
 import numpy as np
-from scipy.special import expit
 
 from dollhouse.cues import architecture as net
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.detection import overlaps, unsuppressed
+from dollhouse.scene.odds import expit
 
 MOST_DETECTIONS = 48
 

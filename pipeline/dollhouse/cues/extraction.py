@@ -16,12 +16,15 @@ from dollhouse.cues.cues import Cues
 from dollhouse.cues.devices import DeviceName, Network, open_network
 from dollhouse.cues.grid import COLUMNS, ROWS
 from dollhouse.cues.lines import MOST_LINES, detect_lines
+from dollhouse.cues.pooling import pooled
 from dollhouse.cues.sketch import self_similar_lines
 from dollhouse.cues.weights import CUES_FILE, trained_backbone, trained_file
 from dollhouse.photos.borders import content_box
 from dollhouse.photos.decoding import Photo, PhotoInput, open_photo
 from dollhouse.scene.arrays import Array, size_of
 from dollhouse.timing import Stopwatch
+
+_TRAINED_PATCHES = 300
 
 _Waiting = bytes | Cues | None
 
@@ -35,6 +38,8 @@ class Prepared(NamedTuple):
     size: tuple[int, int]
     content: Array
     exif_focal_px: float | None
+    smaller: Array | None = None
+    """At the size that the network was trained on, if `picture` is larger."""
 
     def completed(self, outputs: Outputs) -> Cues:
         cues = Cues.from_network(outputs, self.lines, self.size, self.content, self.exif_focal_px)
@@ -73,7 +78,7 @@ class CueExtractor:
     def extract_with_tokens(self, photo: Photo, patches: int) -> tuple[Cues, Array]:
         """Of the whole photo, border and all; and the backbone's (rows, columns, channels) tokens."""
         prepared = self.prepare(photo, patches, trim=False)
-        (outputs,) = self._run([prepared])
+        (outputs,) = self.network([prepared.picture], [prepared.guide])
         columns, rows = np.floor_divide(size_of(prepared.picture), self.backbone.patch)
         return prepared.completed(outputs), outputs.tokens[1:].reshape(rows, columns, -1)
 
@@ -94,18 +99,31 @@ class CueExtractor:
         """Cut off any border, find lines, and resize to about that many patches."""
         left, top, right, bottom = box = content_box(photo.pixels) if trim else (0, 0, *size_of(photo.pixels))
         pixels = photo.pixels[top:bottom, left:right]
-        input_size = np.multiply(patch_grid(right - left, bottom - top, patches), self.backbone.patch)
-        picture = cv2.resize(pixels, input_size, interpolation=cv2.INTER_AREA)
+        picture = self._resized(pixels, patches)
+        smaller = self._resized(pixels, _TRAINED_PATCHES) if patches > _TRAINED_PATCHES else None
         guide = cv2.resize(picture, (2 * COLUMNS, 2 * ROWS), interpolation=cv2.INTER_AREA)
         size = photo.width, photo.height
         content = np.multiply(box, np.tile(np.divide(size, size_of(photo.pixels)), 2))
         lines = detect_lines(pixels)
         if self._sketch_lines:
             lines = np.concatenate([self_similar_lines(pixels), lines])[:MOST_LINES]
-        return Prepared(picture, guide, lines, size, content, photo.exif_focal_px)
+        return Prepared(picture, guide, lines, size, content, photo.exif_focal_px, smaller)
+
+    def _resized(self, pixels: Array, patches: int) -> Array:
+        size = np.multiply(patch_grid(*size_of(pixels), patches), self.backbone.patch)
+        return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
 
     def _run(self, prepared: Sequence[Prepared]) -> list[Outputs]:
-        return self.network([item.picture for item in prepared], [item.guide for item in prepared])
+        """More patches find more small things, but judge depth worse. So they are pooled with the usual number."""
+        pictures, guides = [item.picture for item in prepared], [item.guide for item in prepared]
+        if not (smaller := [item.smaller for item in prepared if item.smaller is not None]):
+            return self.network(pictures, guides)
+        looks = [
+            self.network([it[:, ::way] for it in inputs], [it[:, ::way] for it in guides])
+            for inputs in (pictures, smaller)
+            for way in (1, -1)
+        ]
+        return list(map(pooled, zip(*looks, strict=True)))
 
     def _prepared(self, batch: list[_Waiting], patches: int) -> dict[int, Prepared]:
         prepared = {}

@@ -3,11 +3,13 @@
 import cv2
 import numpy as np
 
+from dollhouse.cues.segments import segments_in
 from dollhouse.scene.arrays import Array, size_of
 
 MOST_LINES = 320
 
 _SPAN = 360  # pixels at which lines are sought: more give no better cameras
+_BLUR = 0.6  # pixels there, against staircases
 _SHORTEST = 0.022  # of the picture's span: 12 pixels at 640 x 480
 _MARGIN = 0.012  # of the span: a segment that hugs the picture's edge is the edge of a frame
 
@@ -16,9 +18,8 @@ def detect_lines(pixels: Array) -> Array:
     """(N, 4) ends x1, y1, x2, y2 as shares of the picture's width and height, the longest first."""
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
     scale = float(np.clip(_SPAN / np.sqrt(grey.size), 0.3, 0.8))
-    # Wall corners are faint, so gradients count from half of LSD's usual strength.
-    found = cv2.createLineSegmentDetector(cv2.LSD_REFINE_STD, scale=scale, quant=1.0).detect(grey)[0]
-    ends = np.empty((0, 2, 2)) if found is None else found.reshape(-1, 2, 2) + 0.5
+    smooth = cv2.GaussianBlur(grey.astype(np.float32), (0, 0), _BLUR / scale, borderType=cv2.BORDER_REPLICATE)
+    ends = segments_in(cv2.resize(smooth, None, fx=scale, fy=scale)).reshape(-1, 2, 2) / scale
     size, span = np.array(size_of(grey)), np.sqrt(grey.size)
     lengths = np.linalg.norm(ends[:, 0] - ends[:, 1], axis=1)
     on_edge = (np.minimum(ends, size - ends) < _MARGIN * span).all(axis=1).any(axis=1)

@@ -1,7 +1,7 @@
 """Passages that the detector overlooks, found where the depth cue runs on through a wall."""
 
+import cv2
 import numpy as np
-from scipy import ndimage
 
 from dollhouse.cues.cues import Cues
 from dollhouse.cues.detections import DETECTION
@@ -21,7 +21,7 @@ def gaps_in(walls: Buffers, cues: Cues) -> Array:
     """DETECTION records, for a room that is drawn without furniture on the cue grid."""
     on_wall, further = walls.surfaces == Surface.WALL, cues.depth / walls.depth
     usual = np.median(further[cues.shell > 0.5]) if (cues.shell > 0.5).any() else np.inf
-    labels = ndimage.label(on_wall & (further > _BEYOND * usual))[0]
+    labels = cv2.connectedComponents((on_wall & (further > _BEYOND * usual)).view(np.uint8), connectivity=4)[1]
     large = 1 + np.flatnonzero(np.bincount(labels.ravel())[1:] >= _LEAST_CELLS)
     points, found = walls.points(), []
     for gap in (labels == label for label in large):

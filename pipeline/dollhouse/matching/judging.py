@@ -39,19 +39,22 @@ class Judge:
         self.evidence = resampled(weigh(cues, TABLE_FEATURES, ranker.fine), FINE_GRID)
 
     def __call__(self, candidate: Candidate) -> Verdict:
-        viewpoint, pieces = candidate.viewpoint, candidate.pieces
-        comparison = Comparison(self._cues, draw(scene_of(viewpoint, pieces, self._catalog.assets), *FINE_GRID))
-        (view,) = pack_views([viewpoint], *FINE_GRID)
-        score = score_pieces(self._catalog.triangles, pieces, view, self.evidence, viewpoint.room.block_bounds)
+        buffers = draw(scene_of(candidate.viewpoint, candidate.pieces, self._catalog.assets), *FINE_GRID)
+        comparison = Comparison(self._cues, buffers)
         added = sum(weight * feature(comparison) for weight, feature in self._features)
-        return Verdict(candidate, comparison, score + added)
+        return Verdict(candidate, comparison, self._table_score(candidate) + added)
+
+    def _table_score(self, candidate: Candidate) -> float:
+        (view,), blocks = pack_views([candidate.viewpoint], *FINE_GRID), candidate.viewpoint.room.block_bounds
+        return score_pieces(self._catalog.triangles, candidate.pieces, view, self.evidence, blocks)
 
     def choose(self, candidates: Sequence[Candidate], renders: int = 0, weed: bool = False) -> Match:
         """The best of the candidates, unless its room is better off empty. `weed` drops its least likely pieces."""
         furnished = max(map(self, candidates), key=lambda verdict: verdict.score + verdict.candidate.prior)
-        empty = self(Candidate.empty(furnished.candidate.viewpoint))
-        gain = furnished.score - empty.score + max(furnished.candidate.prior - empty.candidate.viewpoint.prior, 0)
-        best = furnished if gain > 0 else empty
+        empty = Candidate.empty(furnished.candidate.viewpoint)
+        empty_score = self(empty).score if self._features else self._table_score(empty)
+        gain = furnished.score - empty_score + max(furnished.candidate.prior - empty.viewpoint.prior, 0)
+        best = furnished if gain > 0 else self(empty)
         seen, scores = self._scored(best)
         if weed and (weeds := unlikely(best.comparison.buffers.scene.objects, seen, scores)).any():
             best = self(best.candidate._replace(pieces=best.candidate.pieces[~weeds]))
@@ -62,10 +65,10 @@ class Judge:
             publish(buffers, self._cues, scores.tolist(), openings),
             self._cues.room_type,
             best.score,
-            empty.score,
+            empty_score,
             room_confidence(seen, scores),
             renders,
-            None if best is empty else self._catalog.rooms.origins[best.candidate.room],
+            None if gain <= 0 else self._catalog.rooms.origins[best.candidate.room],
         )
 
     def _scored(self, verdict: Verdict) -> tuple[Witnessed, Array]:

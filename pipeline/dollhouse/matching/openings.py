@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import cast
 
 import numpy as np
-from scipy.special import logit
 
 from dollhouse.cues.cues import Cues
 from dollhouse.matching.believed import believed_detections
@@ -17,6 +16,7 @@ from dollhouse.scene.camera import Camera
 from dollhouse.scene.detection import CLASSES, areas, cells_in
 from dollhouse.scene.furnished import Scene
 from dollhouse.scene.layout import OPENING_KINDS, Layout, Opening, OpeningKind, Wall
+from dollhouse.scene.odds import logit
 
 _IS_OPENING = np.isin(CLASSES, OPENING_KINDS)
 _LEAST_DETECTION = {"door": 0.25, "window": 0.2, "passage": 0.25}

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy import sparse
+import scipy  # its parts load when first used
 
 from dollhouse.catalog.catalog import Catalog
 from dollhouse.errors import UsageError
@@ -62,15 +62,17 @@ class Ordering:
         )
 
 
-def leaders(gains: Array) -> sparse.csr_array:
+def leaders(gains: Array) -> scipy.sparse.csr_array:
     """(views, hypotheses) gains with all but each view's highest set to zero."""
     count = min(_LEADERS, gains.shape[1])
-    return sparse.csr_array(np.where(gains >= np.partition(gains, -count, axis=1)[:, -count, None], gains.clip(0), 0))
+    return scipy.sparse.csr_array(
+        np.where(gains >= np.partition(gains, -count, axis=1)[:, -count, None], gains.clip(0), 0)
+    )
 
 
-def greedy_sequence(blocks: Sequence[sparse.csr_array]) -> Array:
+def greedy_sequence(blocks: Sequence[scipy.sparse.csr_array]) -> Array:
     """S equation 3.2, on the `leaders` of blocks of views. When nothing adds any more, it starts afresh on the rest."""
-    gains = sparse.vstack(blocks).tocoo()
+    gains = scipy.sparse.vstack(blocks).tocoo()
     best, sequence = np.zeros(gains.shape[0], np.float32), list[int]()
     views, hypotheses, values = gains.row, gains.col, gains.data
     while len(sequence) < min(_SEQUENCE_LENGTH, gains.shape[1]):

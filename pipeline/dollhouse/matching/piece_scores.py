@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logit
 
 from dollhouse.cues.cues import Cues
 from dollhouse.matching.believed import believed_detections
@@ -13,6 +12,7 @@ from dollhouse.scene.arrays import Array
 from dollhouse.scene.categories import ARE_KIN, SURFACE_OF, Surface
 from dollhouse.scene.detection import CLASS_OF, CLASSES, areas, boxes_around, overlaps
 from dollhouse.scene.furnished import Placement
+from dollhouse.scene.odds import logit
 
 _CLAIMED = 0.25  # overlap from which a piece stands for a detection
 _SCORE_RANGE = (0.02, 0.98)

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Self
 
 from pydantic import BaseModel, ValidationError
-from scipy.special import expit
 
 from dollhouse.errors import DollhouseError
+from dollhouse.scene.odds import expit
 
 RANKER_FILE, LAYOUT_FILE = "ranker.json", "layout.json"
 

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.lapack import sposv
 
 from dollhouse.jit import kernel
 from dollhouse.matching.ordering import Ordering
@@ -14,7 +13,8 @@ Gains = Callable[[Array, Array], Array]
 """From the viewpoint and hypothesis indices of pairs to their gains over the empty room."""
 
 _PROBED = 0.3  # share of the budget spent on the head of the greedy sequence
-_ROUNDS = ((0.15, 0.1), (0.15, 0.1), (0.1, 0.1))  # shares spent on predicted pairs, then on carrying the best over
+_PREDICTED, _CARRIED = 0.4, 0.3  # shares spent on predicted pairs, and on carrying the best over
+_PER_ROUND, _MOST_ROUNDS = 700, 3  # a prediction costs as much as scoring some hundred pairs
 _LEAST_SHARE = 0.3  # of an even split, which even a viewpoint that looks poor is given
 _HOPE = 0.02  # a viewpoint whose best is this far behind gets 1/e as much of the rest
 
@@ -46,7 +46,9 @@ def search(gains: Gains, baselines: Array, mirrors: Array, ordering: Ordering, b
     table = _Table(gains, baselines, mirrors, ordering)
     count = len(baselines)
     table.score([ordering.sequence[: max(int(_PROBED * budget / count), 1)]] * count)
-    for predicted, carried in _ROUNDS:
+    rounds = min(max(budget // _PER_ROUND, 1), _MOST_ROUNDS)
+    predicted, carried = _PREDICTED / rounds, _CARRIED / rounds
+    for _ in range(rounds):
         hope = np.exp((table.best - table.best.max()) / _HOPE)
         shares = _LEAST_SHARE / count + (1 - _LEAST_SHARE) * hope / hope.sum()
         table.score(
@@ -85,7 +87,7 @@ class _Table:
 
     def predict(self) -> Array:
         """(viewpoints, hypotheses) expected gains, by ridge regression on the basis; -inf where already scored."""
-        weights = np.array([sposv(*system)[1] for system in zip(self._precision, self._moment, strict=True)])
+        weights = np.linalg.solve(self._precision, self._moment[..., None])[..., 0]
         predicted = weights @ self._ordering.basis
         predicted += self._ordering.mean
         for viewpoints, hypotheses, _ in self._batches:

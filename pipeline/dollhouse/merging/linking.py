@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
 
 from dollhouse.merging.adjusting import Ties, adjusted
 from dollhouse.merging.merger import Merger
@@ -14,6 +13,7 @@ from dollhouse.merging.ties import feature_ties, room_ties
 from dollhouse.merging.verifying import appearance, geometry
 from dollhouse.merging.views import View, color_gap
 from dollhouse.scene.arrays import Array
+from dollhouse.scene.odds import softmax
 
 _BY_LANDMARKS = 4
 _PER_COLOR_GAP, _LEAST_LIKENESS = 0.3, 0.2  # against the cosine between two embeddings

@@ -2,13 +2,13 @@
 
 import cv2
 import numpy as np
-from scipy.special import softmax
 
 from dollhouse.outdoor.superpixels import Superpixels
 from dollhouse.outdoor.texture import responses
 from dollhouse.outdoor.view import View
 from dollhouse.scene.arrays import Array, size_of
 from dollhouse.scene.categories import Surface
+from dollhouse.scene.odds import softmax
 
 PROBE_CELLS = 2
 """The probe predicts this many cells along each side of a patch."""

@@ -182,6 +182,15 @@ def _checked(array: Array) -> Array:
     return array
 
 
+def _shrunk(pixels: Array, size: list[int]) -> Array:
+    """Averaging over areas is slow. For a small factor, a blur of the same variance and interpolation do as well."""
+    if (factor := pixels.shape[1] / size[0]) > 2.2:
+        return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+    side = (factor**2 - 1) / 24
+    taps = np.array([side, 1 - 2 * side, side], np.float32)
+    return cv2.resize(cv2.sepFilter2D(pixels, -1, taps, taps), size)
+
+
 def _from_pixels(pixels: Array, size: tuple[int, ...], area: int, exif_focal_px: float | None = None) -> Photo:
     if pixels.dtype.kind == "f":
         if not -0.01 <= pixels.min() <= pixels.max() <= 1.01:
@@ -191,7 +200,7 @@ def _from_pixels(pixels: Array, size: tuple[int, ...], area: int, exif_focal_px:
         pixels = cv2.convertScaleAbs(pixels, alpha=1 / 257)
     if (shrink := math.sqrt(area / math.prod(size))) < 1:
         reduced = [max(round(side * shrink), 1) for side in size]
-        pixels = cv2.resize(pixels, reduced, interpolation=cv2.INTER_AREA)
+        pixels = _shrunk(pixels, reduced)
     pixels = np.atleast_3d(pixels)
     if pixels.shape[2] == 4:  # over white, as a viewer shows it
         pixels = 255 - ((255 - pixels[..., :3]) * (pixels[..., 3:] / 255)).round().astype(np.uint8)

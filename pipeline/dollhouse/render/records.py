@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dollhouse.jit import kernel
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.furnished import Placement
 from dollhouse.scene.mesh import Mesh
@@ -82,15 +83,36 @@ def pack_triangles(meshes: Sequence[Mesh]) -> Triangles:
     def joined(arrays: list[Array], *shape: int, dtype: type) -> Array:
         return np.concatenate([np.empty((0, *shape), dtype), *arrays])
 
+    vertex_starts, face_starts = (
+        starts_of([len(getattr(it, name)) for it in meshes]) for name in ("vertices", "faces")
+    )
+    vertices = joined([mesh.vertices for mesh in meshes], 3, dtype=np.float32)
+    faces = joined([mesh.faces for mesh in meshes], 3, dtype=np.int32)
     return Triangles(
         halves=np.array([mesh.size for mesh in meshes], np.float32).reshape(-1, 3) / 2,
-        vertex_starts=starts_of([len(mesh.vertices) for mesh in meshes]),
-        face_starts=starts_of([len(mesh.faces) for mesh in meshes]),
-        vertices=joined([mesh.vertices for mesh in meshes], 3, dtype=np.float32),
-        faces=joined([mesh.faces for mesh in meshes], 3, dtype=np.int32),
-        normals=joined([mesh.normals for mesh in meshes], 3, dtype=np.float32),
+        vertex_starts=vertex_starts,
+        face_starts=face_starts,
+        vertices=vertices,
+        faces=faces,
+        normals=_normals(vertices, faces, vertex_starts[:-1].repeat(np.diff(face_starts))),
         surfaces=joined([mesh.surfaces for mesh in meshes], dtype=np.uint8),
     )
+
+
+@kernel
+def _normals(vertices: Array, faces: Array, offsets: Array) -> Array:
+    """As `Mesh.normals`, which costs more to call than to compute."""
+    normals = np.empty(faces.shape, np.float32)
+    for face, normal in enumerate(normals):
+        own = vertices[offsets[face] :]
+        a, b, c = own[faces[face, 0]], own[faces[face, 1]], own[faces[face, 2]]
+        for axis in range(3):
+            u, v = (axis + 1) % 3, (axis + 2) % 3
+            normal[axis] = (b[u] - a[u]) * (c[v] - a[v]) - (b[v] - a[v]) * (c[u] - a[u])
+        length = max(np.sqrt(normal[0] ** 2 + normal[1] ** 2 + normal[2] ** 2), 1e-20)
+        for axis in range(3):
+            normal[axis] /= length
+    return normals
 
 
 def piece_records(objects: Sequence[Placement]) -> Array:

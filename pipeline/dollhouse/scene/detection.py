@@ -3,8 +3,8 @@
 A box is its left, top, right and bottom.
 """
 
+import cv2
 import numpy as np
-from scipy.ndimage import find_objects
 
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.categories import SURFACE_OF, Surface
@@ -53,8 +53,9 @@ def areas(boxes: Array) -> Array:
 
 def shared_areas(first: Array, second: Array) -> Array:
     """(N, M) areas of the intersections of (N, 4) with (M, 4) boxes."""
-    a, b = first[:, None], second[None]
-    return (np.minimum(a[..., 2:], b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])).clip(0).prod(axis=-1)
+    a, b = first.T[:, :, None], np.ascontiguousarray(second.T)[:, None]
+    wide, high = (np.minimum(a[2:], b[2:]) - np.maximum(a[:2], b[:2])).clip(0)
+    return wide * high
 
 
 def overlaps(first: Array, second: Array) -> Array:
@@ -89,8 +90,7 @@ def box_around(mask: Array) -> Array:
 def boxes_around(numbers: Array, count: int) -> Array:
     """(count, 4) boxes of the cells that hold each number from 0, as shares of the sides; zeros where none does."""
     boxes = np.zeros((count, 4))
-    for box, found in zip(boxes, find_objects((numbers + 1).clip(0), max(count, 1)), strict=False):
-        if found:
-            rows, columns = found
-            box[:] = columns.start, rows.start, columns.stop, rows.stop
+    for number, box in enumerate(boxes):
+        left, top, wide, high = cv2.boundingRect((numbers == number).view(np.uint8))
+        box[:] = left, top, left + wide, top + high
     return boxes / np.tile(numbers.shape[::-1], 2)

@@ -3,6 +3,7 @@
 import itertools
 from typing import NamedTuple
 
+import mapbox_earcut
 import numpy as np
 
 from dollhouse.scene.arrays import Array
@@ -81,9 +82,7 @@ def _upright(wall: Wall, rectangles: list[_Rectangle]) -> Patch:
 
 
 def _triangulated(corners: Array) -> Array:
-    import shapely  # only exports and rooms that are no boxes need it
-
-    index_of = {tuple(corner): index for index, corner in enumerate(corners.tolist())}
-    pieces = shapely.constrained_delaunay_triangles(shapely.Polygon(corners)).geoms
-    triangles = np.array([[index_of[corner] for corner in piece.exterior.coords[:3]] for piece in pieces])
+    triangles = (
+        mapbox_earcut.triangulate_float64(corners, np.array([len(corners)], np.uint32)).reshape(-1, 3).astype(int)
+    )
     return np.where(outline_area(corners[triangles])[:, None] > 0, triangles, triangles[:, ::-1])

@@ -17,10 +17,11 @@ from dollhouse.staging import path_tracer
 from dollhouse.staging.contact import contact_light
 from dollhouse.staging.lights import Lighting
 
-_SHADOW_AREA, _SHADOW_SAMPLES = 40_000, 49
-_PIECE_AREA, _PIECE_PATHS = 1_000_000, 3_500_000  # the most pixels, and the most paths, spent on the piece itself
+_SHADOW_AREA, _SHADOW_SAMPLES = 16_000, 25
+_PIECE_AREA, _PIECE_PATHS = 1_000_000, 700_000  # the most pixels, and the most paths, spent on the piece itself
 _UNNOTICED = 0.04  # a smaller change in light leaves a pixel exactly as it was
 _SHADOW_REACH = 1.0  # metres beyond the piece's diagonal, past which a difference is mostly the renderer's noise
+_THIN_PARTS = np.ones((7, 7), np.uint8)  # a leg may pass between the masks' pixels
 _BAND = 512  # rows composed at once
 
 _LINEAR = ((np.arange(256) / 255) ** path_tracer.GAMMA).astype(np.float32)
@@ -59,11 +60,12 @@ def _in_front(masks: Masks, added: Scene) -> tuple[Array, list[int]]:
     """
     size, hidden, hiding = masks.bare.size, np.zeros(masks.pieces.shape, bool), []
     new, old = draw(added, *size), draw(masks.scene, *size)
-    drawn, shown = old.pieces, new.furnished
+    depth = cv2.erode(np.where(new.furnished, new.depth, np.inf).astype(np.float32), _THIN_PARTS)
+    drawn, shown = old.pieces, np.isfinite(depth)
     for number in np.unique(np.r_[masks.pieces[shown], drawn[shown]]).tolist():
         if number >= 0 and (own := drawn == number).any():
             nearest = distance_transform_edt(~own, return_distances=False, return_indices=True)
-            is_nearer = shown & (old.depth[*nearest] < new.depth)
+            is_nearer = shown & (old.depth[*nearest] < np.where(new.furnished, new.depth, depth))
             hidden |= is_nearer & (masks.pieces == number)
             hiding += [number] * bool((is_nearer & own).any())
     return cv2.blur(1 - hidden.astype(np.float32), (2, 2)), hiding

@@ -68,7 +68,7 @@ def shapes_of(item: Placement) -> Iterator[Any]:
         yield shape(part.vertices, part.faces, reflectance, part.uv, normals)
 
 
-def world(parts: list[Any], bounces: int = 4) -> Any:
+def world(parts: list[Any], bounces: int = 2) -> Any:
     integrator = {"type": "path", "max_depth": bounces + 1}
     return mitsuba().load_dict(
         {"type": "scene", "integrator": integrator} | {f"part_{i}": p for i, p in enumerate(parts)}

@@ -24,7 +24,9 @@ def path_trace(scene: Scene, rng: np.random.Generator) -> Array:
     middle = size * (0.5, 0.5, 0.68)
     for place, power in ((middle, 1.0), ((middle + camera.position) / 2, 0.7)):
         parts.append({"type": "point", "position": place, "intensity": path_tracer.rgb(power)})
-    light = path_tracer.trace(path_tracer.world(parts), camera, (int(camera.width), int(camera.height)), _SAMPLES)
+    light = path_tracer.trace(
+        path_tracer.world(parts, bounces=4), camera, (int(camera.width), int(camera.height)), _SAMPLES
+    )
     exposed = 1 - np.exp(-light / np.median(light) * 0.62)
     return cv2.fastNlMeansDenoisingColored(
         (255 * exposed ** (1 / path_tracer.GAMMA)).astype(np.uint8), None, 4, 6, 5, 15

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from scipy.special import softmax
 
 from dollhouse.cues.cues import Cues
 from dollhouse.cues.weights import read_weights
 from dollhouse.errors import DollhouseError, NoRoomError
 from dollhouse.scene.arrays import Array
+from dollhouse.scene.odds import softmax
 from dollhouse.viewpoint.gate_features import geometric_features, is_still_life
 
 GATE_FILE = "gate.safetensors"

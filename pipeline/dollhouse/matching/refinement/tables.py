@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import NamedTuple, get_args
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from dollhouse.catalog.assets import Asset, Mount
 from dollhouse.catalog.catalog import Catalog
@@ -42,6 +41,7 @@ _ROUND = {"lamp", "plant", "stool"}
 _LOWEST = {"curtain": 0.0, "mirror": 0.0, "picture": 0.1, "plant": 0.4, "tv": 0.5}
 _LOWEST_ON_WALL, _LOWEST_FROM_CEILING = 0.9, 1.4
 _HARD_TO_DETECT = {"counter": 0.0, "cabinet": 0.1, "shelf": 0.4, "dresser": 0.6, "vanity": 0.6, "bathtub": 0.6}
+_AT_ONCE = 256  # pieces whose likes are sought
 _SIMILAR = 16
 _ALONG_STEM = np.linspace(-0.4, 0.4, 6)  # shares of the height
 _DIRECTIONS = np.array([offset for offset in np.ndindex(3, 3, 3) if offset != (1, 1, 1)]) - 1.0
@@ -106,6 +106,8 @@ def _similar(assets: Sequence[Asset], halves: Array) -> Array:
     similar, log_sizes = np.zeros((len(assets), _SIMILAR), np.int32), np.log(halves + 0.1)
     for group in np.unique(groups):
         (members,) = np.nonzero(groups == group)
-        ranks = np.arange(1, _SIMILAR + 1) % len(members) + 1
-        similar[members] = members[KDTree(log_sizes[members]).query(log_sizes[members], ranks, p=1)[1]]
+        ranks = np.arange(1, _SIMILAR + 1) % len(members)
+        for some in np.array_split(members, len(members) // _AT_ONCE + 1):
+            distances = sum(np.abs(sides[some, None] - sides[members]) for sides in log_sizes.T)
+            similar[some] = members[np.argsort(distances, axis=1)[:, ranks]]
     return similar
