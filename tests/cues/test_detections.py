@@ -6,6 +6,8 @@ from dollhouse.cues.detections import as_records, as_table, decode
 from dollhouse.cues.graph import Graph
 from dollhouse.cues.onnx_network import _normalised, single_threaded_session
 from dollhouse.cues.weights import backbone_file, read_weights
+from dollhouse.matching.settings import PRESETS
+from dollhouse.photos.decoding import open_photo
 from dollhouse.scene.detection import CLASSES, boxes_around, overlaps
 from hypothesis import given
 from hypothesis import strategies as st
@@ -78,3 +80,13 @@ def test_eight_bits_keep_the_backbones_tokens(spec, samples):
 def test_the_shipped_network_finds_a_samples_bed(matcher, samples):
     found = matcher.cues(next(path for path in samples if path.stem == "bedroom")).detections
     assert "bed" in [CLASSES[kind] for kind in found["kind"][found["score"] > 0.5]]
+
+
+def test_the_best_preset_sees_a_photo_and_its_mirror_image_alike(models, samples):
+    pixels = open_photo(samples[0]).pixels
+    one, other = (models.extractor.extract(it, PRESETS["best"].patches) for it in (pixels, pixels[:, ::-1]))
+    assert np.abs(one.normals - other.normals[..., ::-1] * [[[-1]], [[1]], [[1]]]).mean() < 0.01
+    assert one.up == pytest.approx(other.up * (-1, 1, 1), abs=0.005)
+    assert one.detections["box"][0] == pytest.approx(
+        np.abs(other.detections["box"][0, [2, 1, 0, 3]] - (1, 0, 1, 0)), abs=0.02
+    )

@@ -1,6 +1,6 @@
 """Line segments by growing regions of like gradient: the method of LSD (von Gioi et al.), on unit vectors.
 
-OpenCV's takes an arc tangent per pixel and a sine per step, and three times as long.
+OpenCV's takes an arc tangent per pixel and a sine per step, and over twice as long.
 """
 
 import numpy as np
@@ -12,42 +12,39 @@ _TOLERANCE = np.radians(22.5)
 _FAINTEST = 1 / np.sin(_TOLERANCE)  # grey levels per pixel: half of the usual, since wall corners are faint
 _DENSITY = 0.7  # of its rectangle that a region must fill
 _SMALLEST = 15  # pixels, fewer of which line up by chance
-_BINS = 1024
+_LEVELS_PER_GREY = 8
+
+
+def segments_in(grey: Array) -> Array:
+    """(N, 4) ends x1, y1, x2, y2 in a float32 picture whose first pixel's middle is at 0.5, 0.5."""
+    field = _gradients(grey).reshape(-1, 3)
+    (seeds,) = np.nonzero(free := field[:, 2] > 0)
+    levels = (field[seeds, 2] * _LEVELS_PER_GREY).astype(np.int16)  # which NumPy sorts by counting
+    return _segments(field, free, grey.shape[1] + 1, seeds[np.argsort(-levels, kind="stable")])
 
 
 @kernel
-def segments_in(grey: Array) -> Array:
-    """(N, 4) ends x1, y1, x2, y2 in a float32 picture whose first pixel's middle is at 0.5, 0.5."""
-    rows, columns = grey.shape
-    stride = columns + 1  # gradients lie on the pixels' corners, and those round the edge are never free
-    field, free = np.zeros(((rows + 1) * stride, 3), np.float32), np.zeros((rows + 1) * stride, np.bool_)
-    for y in range(1, rows):
-        for x in range(1, columns):
+def _gradients(grey: Array) -> Array:
+    """At the pixels' corners: the direction along the edge, and its strength. Zeros where faint, and round the rim."""
+    field = np.zeros((grey.shape[0] + 1, grey.shape[1] + 1, 3), np.float32)
+    for y in range(1, grey.shape[0]):
+        for x in range(1, grey.shape[1]):
             falling, rising = grey[y, x] - grey[y - 1, x - 1], grey[y - 1, x] - grey[y, x - 1]
             across, down = (falling + rising) / 2, (falling - rising) / 2
             strength = np.sqrt(across * across + down * down)
             if strength > _FAINTEST:
-                at = y * stride + x
-                field[at, 0], field[at, 1], field[at, 2], free[at] = -down / strength, across / strength, strength, True
-    region, found, count = np.empty(len(free), np.int32), np.empty((len(free) // 2, 4)), 0
-    for seed in _strongest_first(field[:, 2], np.flatnonzero(free)):
+                field[y, x, 0], field[y, x, 1], field[y, x, 2] = -down / strength, across / strength, strength
+    return field
+
+
+@kernel
+def _segments(field: Array, free: Array, stride: int, seeds: Array) -> Array:
+    region, found, count = np.empty(len(seeds), np.int32), np.empty((len(seeds), 4)), 0
+    for seed in seeds:
         if free[seed]:
             size = _grow(field, free, stride, seed, _TOLERANCE, region)
             count += size >= _SMALLEST and _straighten(field, free, stride, region, size, found[count])
     return found[:count]
-
-
-@kernel
-def _strongest_first(strengths: Array, places: Array) -> Array:
-    per_level, starts = (_BINS - 1) / max(strengths.max(), 1), np.zeros(_BINS + 1, np.int64)
-    for at in places:
-        starts[_BINS - int(strengths[at] * per_level)] += 1
-    starts, order = np.cumsum(starts), np.empty_like(places)
-    for at in places:
-        rank = _BINS - 1 - int(strengths[at] * per_level)
-        order[starts[rank]] = at
-        starts[rank] += 1
-    return order
 
 
 @shared_kernel

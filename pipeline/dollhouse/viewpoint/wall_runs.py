@@ -115,7 +115,7 @@ def _best_path(earned: Array, bearings: Array, log_ranges: Array, costs: Array) 
     best, before = earned[0].ravel().copy(), np.zeros((count, sides * rungs), np.int64)
     jumped = np.zeros(before.shape, np.bool_)
     for i in range(1, count):
-        reached, leader = best.copy(), best.argmax()
+        reached, leader = best.copy(), _argmax(best)
         before[i] = np.arange(len(best))
         beside = LEFT if bearings[i - 1] + bearings[i] < 0 else RIGHT
         # Two walls meet between these slices if the ratio of their distances is the tangent of a bearing there.
@@ -133,8 +133,17 @@ def _best_path(earned: Array, bearings: Array, log_ranges: Array, costs: Array) 
             if is_a_step and best[leader] - costs[i] > reached[state]:
                 reached[state], before[i, state], jumped[i, state] = best[leader] - costs[i], leader, True
         best = reached + earned[i].ravel()
-    path, state = np.zeros((count, 3), np.int64), best.argmax()
+    path, state = np.zeros((count, 3), np.int64), _argmax(best)
     for i in range(count - 1, -1, -1):
         path[i, 0], path[i, 1], path[i, 2] = state // rungs, state % rungs, jumped[i, state]
         state = before[i, state]
     return path
+
+
+@kernel
+def _argmax(values: Array) -> int:
+    """Numba's own makes every process import BLAS, for a tenth of a second."""
+    leader = 0
+    for index in range(len(values)):
+        leader = index if values[index] > values[leader] else leader
+    return leader
