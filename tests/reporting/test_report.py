@@ -53,9 +53,11 @@ def test_filters_take_several_pieces_and_search_names_and_columns_but_not_folder
     for text, count in (("onerror", 1), ("elm ROAD", 2), ("private", 0), ("", 4)):
         page.fill("[name=text]", text)
         assert len(cards(page)) == count
-    for kinds in (["bed"], ["bed", "nightstand"], ["bed", "nightstand", "table"]):
-        page.check(f"[name=has][value={kinds[-1]}]")
-        assert len(cards(page)) == len(dollhouse.search(listings, has=kinds))
+    kinds = [box.input_value() for box in page.locator("[name=has]").all()[:3]]
+    for count, kind in enumerate(kinds, 1):
+        page.check(f"[name=has][value={kind}]")
+        assert len(cards(page)) == len(dollhouse.search(listings, has=kinds[:count]))
+    assert len(cards(page)) < 4
 
 
 def test_a_group_whose_photo_is_folded_points_to_it(report, browse):

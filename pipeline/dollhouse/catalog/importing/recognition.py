@@ -23,6 +23,7 @@ STRAINED = 1.4
 
 _LIKELY = 0.04  # misfit forgiven a stand-in for each factor e by which its kind is common
 _SMALLER, _LARGER = (2.2, 0.05), (1.75, 0.15)  # factor and metres by which a side may pass the labelled pieces'
+_CHILD = 1.5  # the factor instead, for the longer side of what must fit a body
 _NEAREST = 2  # labelled pieces of a category whose distances are averaged
 _SHAPED = {"bed", "sofa", "chair", "armchair", "toilet"}  # their fronts show in their height maps
 _STATED = {True: 0.01, False: 0.08}  # by how much another front must fit better than the stated one: shaped, boxy
@@ -69,6 +70,8 @@ class Labelled:
             sizes[:-1].min(axis=0) / _SMALLER[0] - _SMALLER[1],
             sizes[:-1].max(axis=0) * _LARGER[0] + _LARGER[1],
         )
+        if category in _SHAPED:
+            least[1] = sizes[:-1, 1].min() / _CHILD
         return category == "other" or bool(((least < sizes[-1]) & (sizes[-1] < most)).all())
 
     def misfits(self, shape: Shape, scales: Array, categories: Collection[str] = ()) -> Array:
