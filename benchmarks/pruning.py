@@ -29,7 +29,7 @@ def main(folder: Path) -> None:
         best = {"exhaustive": every.max(), "random, 6400": every[:, shuffled[:320]].max(), "greedy, 6400": max(greedy)}
         best |= {
             f"greedy + SVD, {n}": models.search.score_pairs(evidence, viewpoints, n).scores.max()
-            for n in (1600, 4000, 6400)
+            for n in (1000, 4000, 6400)
         }
         empty = max(empty_rooms(evidence, pack_views(viewpoints, 64, 48))[1] + [view.prior for view in viewpoints])
         for name, score in best.items():

@@ -11,7 +11,7 @@ import numpy as np
 from common import COMMAND, print_table
 from PIL import Image
 
-PHOTOS, REPEATS = 40, 5
+PHOTOS, REPEATS = 40, 3
 SERVER = """
 import sys, time, cv2, dollhouse
 cv2.setNumThreads(1)
