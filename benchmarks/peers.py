@@ -56,6 +56,13 @@ def _drawer(camera: Camera, size: tuple[int, int], vertex: str) -> tuple[Any, An
     return context, program, draw
 
 
+def plain_moderngl(camera: Camera, grid: tuple[int, int], soups: list[Soup]) -> Peer:
+    """A draw call for each, which needs no clipping to a tile."""
+    context, program, draw = _drawer(camera, grid, VERTEX)
+    arrays = [context.vertex_array(program, context.buffer(soup.vertices), "offset", "look") for soup in soups]
+    return lambda: list(map(draw, arrays))
+
+
 def batched_moderngl(camera: Camera, grid: tuple[int, int], soups: list[Soup]) -> Peer:
     """One draw call for all, each in a tile of its own."""
     context, program, draw = _drawer(camera, (grid[0], grid[1] * len(soups)), TILED)

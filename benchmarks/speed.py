@@ -35,7 +35,8 @@ PHOTOS, HYPOTHESES = 24, 100
 BOX_OPERATIONS = 42  # on vectors, per block of eight cells, in the loop of `boxes._draw_box`
 CUBE = trimesh.creation.box(bounds=[(0, 0, 0), (1, 1, 1)])
 OURS = "ours on the CPU, scored"
-RENDER_ONLY = {"pyrender": peers.pyrender_depth, "Embree": peers.embree, "moderngl": peers.batched_moderngl}
+RENDER_ONLY = {"pyrender": peers.pyrender_depth, "Embree": peers.embree, "moderngl": peers.plain_moderngl}
+RENDER_ONLY["moderngl, in one draw call"] = peers.batched_moderngl
 
 
 def boxes_of(models: Models, hypothesis: int, viewpoint: Viewpoint) -> list[tuple[Array, int]]:
