@@ -26,6 +26,7 @@ from dollhouse.render.stretch import furnish
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.viewpoint import Viewpoint
 
+_UNREFINED = 4  # times the budget, where the search's find is the answer and no first guess
 _CONSIDERED = 200  # best pairs among which the shortlist is chosen
 _SAME_VIEWPOINT_COST = 0.01  # taken off a pair's rank for each shortlisted one with the same viewpoint
 
@@ -64,7 +65,8 @@ class CatalogSearch:
         self, cues: Cues, viewpoints: Sequence[Viewpoint], weights: Mapping[str, float], settings: MatchSettings
     ) -> Shortlist:
         evidence = weigh(cues, TABLE_FEATURES, weights)
-        scored = self.score_pairs(evidence, viewpoints, None if settings.exhaustive else settings.work.budget)
+        budget = settings.work.budget * (1 if settings.refine else _UNREFINED)
+        scored = self.score_pairs(evidence, viewpoints, None if settings.exhaustive else budget)
         return Shortlist(
             self.leaders(scored, viewpoints, settings.work.effort.contenders[0]), evidence, len(scored.scores)
         )

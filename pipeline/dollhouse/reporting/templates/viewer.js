@@ -40,9 +40,9 @@ function perspective(across, up, right = 0, high = 0) {
 }
 
 class Viewer {
-  // Null where the browser has no WebGL.
+  // Null where the browser has no WebGL. It draws aside, since without a GPU Chromium clips a scrolled WebGL canvas wrongly.
   static on(canvas, listener) {
-    const gl = canvas.getContext("webgl2", {preserveDrawingBuffer: true});
+    const gl = make("canvas").getContext("webgl2");
     return gl && new Viewer(canvas, gl, listener);
   }
 
@@ -159,9 +159,12 @@ class Viewer {
     if (!this.camera) return;
     const {gl, canvas} = this;
     [canvas.width, canvas.height] = [canvas.clientWidth, canvas.clientHeight].map(side => side * Math.min(devicePixelRatio, 2));
+    if (!canvas.width) return;
+    for (const side of ["width", "height"]) if (gl.canvas[side] != canvas[side]) gl.canvas[side] = canvas[side];
     gl.bindFramebuffer(gl.FRAMEBUFFER, null);
     gl.viewport(0, 0, canvas.width, canvas.height);
     if (this.fromPhoto) {
+      gl.clear(gl.COLOR_BUFFER_BIT);
       const scale = Math.min(canvas.width / this.camera.width, canvas.height / this.camera.height);
       const [width, height] = [scale * this.camera.width, scale * this.camera.height];
       gl.enable(gl.SCISSOR_TEST);
@@ -169,6 +172,7 @@ class Viewer {
     }
     this.pass(this.lens(), this.parts, this.shadows, asIdentities);
     gl.disable(gl.SCISSOR_TEST);
+    if (!asIdentities) canvas.getContext("2d").drawImage(gl.canvas, 0, 0);
   }
 
   pass(lens, parts, shadows, asIdentities) {
