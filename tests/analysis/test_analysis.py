@@ -4,11 +4,13 @@ from dataclasses import replace
 
 import dollhouse
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
 import shapely
 from dollhouse.analysis.affordances import Affordances
-from dollhouse.analysis.extents import Extents
+from dollhouse.analysis.extents import COLUMNS, MEMBERS, Extents
 from dollhouse.analysis.fitting import Question, fit_piece
 from dollhouse.analysis.occupancy import VOXEL, Occupancy
 from dollhouse.analysis.placement import Placer
@@ -17,6 +19,7 @@ from dollhouse.scene.box import FACES
 from dollhouse.scene.camera import turn_about_z
 from dollhouse.scene.furnished import Scene
 from dollhouse.scene.layout import Layout
+from dollhouse.store.run import Run
 from PIL import Image
 
 CORNER = ("x_max", "y_max", "floor")
@@ -171,3 +174,15 @@ def test_the_commands_write_what_they_promise(command, finished_run, samples, tm
             assert np.asarray(mask).any()
     assert command("fit", finished_run, *photo, "--size", 0.3, 0.3, 0.3).stdout.startswith("yes\n")
     assert len(json.loads(command("search", finished_run, "--limit", 2, "--json").stdout)) == 2
+
+
+def test_the_members_that_extents_name_are_all_that_they_need(finished_run):
+    run = Run.open(finished_run)
+    tables = [
+        pa.concat_tables(run.results(shard, ["status", *COLUMNS], members) for shard in run.shards())
+        for members in (None, MEMBERS)
+    ]
+    whole, narrow = (Extents.of_table(it.filter(pc.field("status") == "ok"), COLUMNS) for it in tables)
+    assert tables[1].nbytes < 0.6 * tables[0].nbytes
+    for name in ("known", "free_area", "opening_counts"):
+        assert np.array_equal(getattr(narrow, name), getattr(whole, name))

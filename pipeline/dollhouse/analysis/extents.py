@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dollhouse.jit import kernel
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.categories import CATEGORIES, FLAT
 from dollhouse.scene.footprint import reach
@@ -21,6 +22,12 @@ from dollhouse.store.results import SCHEMA, Row, outlines_in, scene_fields
 from dollhouse.store.run import Run
 
 COLUMNS = ["width", "height", "camera", "room", "objects", "scale_interval", "stated"]
+MEMBERS = {
+    "objects": ("category", "center", "size", "yaw", "visible"),
+    "room": ("min", "max", "seen", "outline", "outline_seen", "openings"),
+    "openings": ("kind",),
+}
+"""Those that it needs of the nested columns: under half, and reading the others takes as long."""
 
 _ENDS = (*SIDES, "floor", "ceiling")  # the low and the high one along each axis
 _RIM = np.array([(u, v) for u in np.linspace(0, 1, 5) for v in np.linspace(0, 1, 5) if {u, v} & {0, 1}])
@@ -36,8 +43,25 @@ def _places(words: pa.Array, among: tuple[str, ...]) -> Array:
     return pc.index_in(words, pa.array(among)).to_numpy()
 
 
-def _cross(a: Array, b: Array) -> Array:
-    return a[..., 0] * b[..., 1] - a[..., 1] * b[..., 0]
+@kernel
+def _reached(eyes: Array, rays: Array, outlines: Array, heights: Array) -> tuple[Array, Array]:
+    """(N, 3) low and high corners round each eye and where its rays meet a wall, the floor or the ceiling."""
+    low, high = eyes.copy(), eyes.copy()
+    for room in range(len(eyes)):
+        eye, outline = eyes[room], outlines[room]
+        for ray in rays[room]:
+            length = abs(((heights[room] if ray[2] > 0 else 0) - eye[2]) / ray[2])
+            for corner in range(len(outline)):
+                x, y = outline[corner - 1, 0] - eye[0], outline[corner - 1, 1] - eye[1]
+                dx, dy = outline[corner, 0] - eye[0] - x, outline[corner, 1] - eye[1] - y
+                slant = ray[0] * dy - ray[1] * dx
+                to_wall, along = (x * dy - y * dx) / slant, (x * ray[1] - y * ray[0]) / slant
+                if 0 < to_wall < length and abs(along - 0.5) <= 0.5 + _PAST_THE_END:
+                    length = to_wall
+            for axis in range(3):
+                place = eye[axis] + ray[axis] * length
+                low[room, axis], high[room, axis] = min(low[room, axis], place), max(high[room, axis], place)
+    return low, high
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,9 +156,8 @@ class Extents:
         if "known" in self.rows.column_names:
             return _numbers(self.rows["known"], 2, 3)
         bounds = np.stack([_numbers(self.rows["room"].field(name), 3) for name in ("min", "max")], axis=1)
-        rays, eye = self.rays(_RIM), self.eye[:, None]
-        points = np.concatenate([eye, eye + rays * self._ray_lengths(rays, bounds[:, 1, 2])[..., None]], axis=1)
-        low, high, shown = points.min(axis=1), points.max(axis=1), self.pieces["visible"] > 0
+        low, high = _reached(self.eye.copy(), self.rays(_RIM), self._outlines[0], bounds[:, 1, 2].copy())
+        shown = self.pieces["visible"] > 0
         np.minimum.at(low, self.owner[shown], (self.pieces["center"] - self.pieces["reach"])[shown])
         np.maximum.at(high, self.owner[shown], (self.pieces["center"] + self.pieces["reach"])[shown])
         low[:, 2] = 0
@@ -142,17 +165,6 @@ class Extents:
         is_known = self.ends_seen.copy()
         is_known[..., 0] |= (np.isfinite(self.stated("room_width")) & is_known[..., 0].any(axis=1))[:, None]
         return np.where(is_known, bounds, reached)
-
-    def _ray_lengths(self, rays: Array, heights: Array) -> Array:
-        """(N, P) multiples of the rays at which they meet a wall, the floor or the ceiling."""
-        starts = self._outlines[0][:, None] - self.eye[:, None, None, :2]
-        edges, level_rays = np.roll(starts, -1, axis=2) - starts, rays[:, :, None, :2]
-        with np.errstate(divide="ignore", invalid="ignore"):
-            to_walls = _cross(starts, edges) / _cross(level_rays, edges)
-            along = _cross(starts, level_rays) / _cross(level_rays, edges)
-            to_level = np.abs((np.where(rays[..., 2] > 0, heights[:, None], 0) - self.eye[:, 2:]) / rays[..., 2])
-        met = (to_walls > 0) & (np.abs(along - 0.5) <= 0.5 + _PAST_THE_END)
-        return np.minimum(np.where(met, to_walls, np.inf).min(axis=2), to_level)
 
     @cached_property
     def area(self) -> Array:

@@ -21,7 +21,7 @@ from dollhouse.io.files import SCRATCH, Folder, printable
 from dollhouse.io.templates import fill
 from dollhouse.reporting.cards import PICTURES, Task, without_folders, write_cards
 from dollhouse.retrieval.index import COUNTED, Index, count_column
-from dollhouse.retrieval.looks import first_copies
+from dollhouse.retrieval.looks import first_alike
 from dollhouse.retrieval.queries import Query, looked_up
 from dollhouse.store.manifest import Manifest
 from dollhouse.store.planning import Plan
@@ -66,7 +66,7 @@ def report(
         cards = _cards(folder, pool, [(opened, shown), (opened.photos, unfit)])
     files = {name for card in cards.values() for name in card.pop("files")}
     statistics |= _room_statistics(index) | {"lost": sum(cards[name]["lost"] for name in shown["id"].to_pylist())}
-    data |= {"rooms": _rooms(opened, shown, cards), "unfit": [cards[name] for name in unfit["id"].to_pylist()]}
+    data |= {"rooms": _rooms(shown, cards), "unfit": [cards[name] for name in unfit["id"].to_pylist()]}
     data |= {"total": statistics["rooms"], "colors": COLOR_OF}
     name = printable(posixpath.basename(str(opened.folder)))
     folder.write("index.html", fill("dollhouse.reporting", "report.html", run=name, data=data, **statistics).encode())
@@ -103,12 +103,13 @@ def _cards(folder: Folder, pool: Pool, tables: list[tuple[Run, pa.Table]]) -> di
     return {card["id"]: card for _, batch in written for card in batch}
 
 
-def _rooms(run: Run, shown: pa.Table, cards: dict[str, Row]) -> list[Row]:
+def _rooms(shown: pa.Table, cards: dict[str, Row]) -> list[Row]:
+    firsts = first_alike([cards[name].pop("embedding") for name in shown["id"].to_pylist()])
     return [
         cards[row["id"]]
         | {"area": row["area"], "free_area": row["free_area"], "first_copy": first}
         | {"group": None if row.get("group") is None else without_folders(str(row["group"]))}
-        for row, first in zip(shown.to_pylist(), first_copies(run, shown).tolist(), strict=True)
+        for row, first in zip(shown.to_pylist(), firsts.tolist(), strict=True)
     ]
 
 

@@ -137,7 +137,7 @@ class Folder:
         """A file's content, or None if there is no such file."""
         system, path = locate(f"{self.location}/{name}")
         try:
-            return system.cat_file(path)
+            return Path(path).read_bytes() if system is _LOCAL else system.cat_file(path)
         except FileNotFoundError, NotADirectoryError:
             return None
 

@@ -8,6 +8,8 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import pyarrow.compute as pc
+
 from dollhouse.cues.arrays import MAPS
 from dollhouse.cues.stored import read_cues
 from dollhouse.errors import UnreadablePhotoError
@@ -24,6 +26,7 @@ from dollhouse.io.files import Folder, short_hash
 from dollhouse.meshes.detail import detailed
 from dollhouse.photos.decoding import WORKING_AREA, decode
 from dollhouse.photos.entries import Entry
+from dollhouse.retrieval.looks import embeddings_of
 from dollhouse.scene.arrays import size_of
 from dollhouse.store.results import Row, view_fields
 from dollhouse.store.rooms import Rooms
@@ -49,9 +52,9 @@ class Task(NamedTuple):
 
 
 def write_cards(out: Folder, task: Task) -> list[Row]:
-    """Write their files into a report; return the page's data, with the names of those `files`."""
+    """Write their files into a report; return the page's data, with those `files` and each room's `embedding`."""
     run = task.open_run()
-    rows = [row for row in run.results(task.shard).to_pylist() if row["id"] in task.photos]
+    rows = run.results(task.shard).filter(pc.field("id").isin(list(task.photos))).to_pylist()
     return [_Card(run, out, row).data(task.photos[row["id"]]) for row in rows]
 
 
@@ -71,6 +74,7 @@ class _Card:
         card["columns"] = [(column, without_folders(str(cell))) for column, cell in cells if cell not in (None, "")]
         files = [self._photo(*each) for each in zip(entries, matched_files(entries), strict=True)]
         if row["status"] == "ok":
+            card["embedding"] = embeddings_of(self._run, photos[:1])
             shots = [
                 Shot(file, read_cues(self._run, slot, it.content, MAPS))
                 for (slot, it), file in zip(photos, files, strict=True)

@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dollhouse.analysis.extents import Extents, columns_of
+from dollhouse.analysis.extents import MEMBERS, Extents, columns_of
 from dollhouse.analysis.measurements import Measurements
 from dollhouse.io.files import short_hash
 from dollhouse.io.listing import files_below
@@ -125,7 +125,7 @@ def _rows(run: Run, shards: list[int]) -> pa.Table:
     carried = run.header.carried_names
     copied = [*_COPIED, *(["photos"] if isinstance(run, Rooms) else [])]
     wanted = sorted({*copied, *columns_of(run), *carried.values()})
-    tables = [run.results(shard, wanted) for shard in shards]
+    tables = [run.results(shard, wanted, MEMBERS) for shard in shards]
     rows = pa.concat_tables(tables)
     ok = pc.equal(rows["status"], "ok").to_numpy()
     extents = Extents.of_table(rows.filter(ok), columns_of(run))

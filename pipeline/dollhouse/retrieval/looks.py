@@ -50,9 +50,14 @@ def resemblances(examples: Array, part: pa.Table) -> Array:
 def first_copies(run: Run, rows: pa.Table) -> Array:
     """For each row with `id` and `shard`: the first row that shows the same picture, which may be itself."""
     found = {name: embeddings_of(run, photos[:1]) for _, own in photos_of(run, rows) for name, photos in own.items()}
-    firsts, leaders = np.arange(len(rows)), dict[int, Array]()
-    for row, name in enumerate(rows["id"].to_pylist()):
-        for embedding in found[name]:
+    return first_alike([found[name] for name in rows["id"].to_pylist()])
+
+
+def first_alike(embeddings: Sequence[list[Array]]) -> Array:
+    """The same, from each row's one embedding or none."""
+    firsts, leaders = np.arange(len(embeddings)), dict[int, Array]()
+    for row, own in enumerate(embeddings):
+        for embedding in own:
             cosines = np.array(list(leaders.values()) or [0 * embedding]) @ embedding
             if cosines.max() > _SAME_PICTURE:
                 firsts[row] = list(leaders)[cosines.argmax()]

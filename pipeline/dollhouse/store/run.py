@@ -12,6 +12,7 @@ from dollhouse.errors import DollhouseError, UsageError
 from dollhouse.io.files import Folder
 from dollhouse.io.packing import pack_arrays, pack_table, unpack_arrays, unpack_table
 from dollhouse.io.tables.columns import Columns, column_of, plain, storable, values_of
+from dollhouse.io.tables.nesting import Members, narrowed
 from dollhouse.scene.furnished import Placement, Scene
 from dollhouse.scene.mesh import Mesh
 from dollhouse.store import version_1
@@ -116,10 +117,12 @@ class Run:
         """Those that have results."""
         return [int(name.partition(".")[0]) for name in (self.folder / self.TABLE).names() if name.endswith(".parquet")]
 
-    def results(self, shard: int, columns: list[str] | None = None) -> pa.Table:
+    def results(self, shard: int, columns: list[str] | None = None, members: Members | None = None) -> pa.Table:
         """A shard's rows; none if it has not been written. Carried columns have their `plain` types."""
         schema = self.schema
         fields = [schema.field(name) for name in columns or schema.names]
+        if members:
+            fields, columns = narrowed(fields, members)
         content = self.folder.read(f"{self.TABLE}/{shard:06}.parquet")
         if not content:
             return pa.Table.from_batches([], pa.schema([field.with_type(plain(field.type)) for field in fields]))
@@ -155,9 +158,12 @@ class Run:
         return scene_from(row, self.mesh, self.folder / "meshes")
 
 
+_plain = lru_cache(maxsize=256)(plain)
+
+
 def _conformed(table: pa.Table, field: pa.Field) -> pa.ChunkedArray | pa.Array:
     """A column that a file may lack, or have in an earlier type."""
-    kind = plain(field.type)
+    kind = _plain(field.type)
     if field.name not in table.column_names:
         return pa.nulls(len(table), kind)
     column = table[field.name]
