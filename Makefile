@@ -12,8 +12,9 @@ demo: .venv/installed
 	$(BIN)/dollhouse export "$$run" --out "$$run-scenes" && \
 	$(BIN)/dollhouse report "$$run"
 
+# The two processes fill two cores, so threads of torch and BLAS would only wait for each other.
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # gltfpack and the Khronos validator, for the tests that skip without them. They need the Node.js of .node-version.
 tools: | $(BIN)/python

@@ -228,5 +228,5 @@ def few_rooms():
     with pytest.MonkeyPatch.context() as patch:
         for module in ("generating", "importing.assembling"):
             patch.setattr(f"dollhouse.catalog.{module}.generate_rooms", fewer)
-        patch.setattr("dollhouse.commands.catalog_writing._VIEWS", 64)
+        patch.setattr("dollhouse.commands.catalog_writing._VIEWS", 16)
         yield
