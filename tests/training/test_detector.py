@@ -20,10 +20,11 @@ from dollhouse.synthetic.photographing import photograph
 from dollhouse.synthetic.texturing import draw_textured
 from dollhouse.training import boxes, cue_training, model_labels
 from dollhouse.training.augmenting import retake
-from dollhouse.training.box_teachers import BoxTeachers, Guesses
+from dollhouse.training.box_teachers import BoxTeachers
 from dollhouse.training.boxes import Label, label_table
 from dollhouse.training.detection_loss import detection_loss
 from dollhouse.training.examples import Example, rendered
+from dollhouse.training.guesses import Guesses
 from dollhouse.training.imitation_loss import imitation_loss
 from dollhouse.training.instances import derived_labels
 from dollhouse.training.learner import Learner
@@ -92,10 +93,10 @@ def test_labels_and_depth_part_two_nightstands(tmp_path):
 class Teachers:
     """Sees a nightstand at the sofa's box, and a rug and a sofa elsewhere."""
 
-    def owl(self, photo):
+    def broad(self, photo):
         scores = np.zeros((3, len(CLASSES)))
         scores[range(3), [CLASSES.index(kind) for kind in ("nightstand", "rug", "sofa")]] = 0.4
-        return Guesses(np.array([SOFA, (0.5, 0.9, 1, 1), (0.7, 0.1, 1, 0.5)]), scores)
+        return Guesses(np.array([SOFA, (0.5, 0.9, 1, 1), (0.7, 0.1, 1, 0.5)]), scores, (0.07, 0.17))
 
 
 def test_a_teacher_refines_and_completes_a_sets_boxes_but_never_overrules_them():
@@ -106,7 +107,7 @@ def test_a_teacher_refines_and_completes_a_sets_boxes_but_never_overrules_them()
 def test_the_published_teachers_load_and_see_a_real_bed(data, tmp_path):
     truth = next(truth for truth in read_truth(data / "rooms/train") if (truth.labels == 4).mean() > 0.25)
     teachers, bed = BoxTeachers(tmp_path, torch.device("cpu")), box_around(truth.labels == 4)[None]
-    for guesses in (teachers.owl(truth.photo), teachers.detr(truth.photo)):
+    for guesses in (teachers.broad(truth.photo), teachers.expert(truth.photo)):
         assert overlaps(bed, guesses.boxes)[0, guesses.scores[:, CLASSES.index("bed")].argmax()] > 0.5
     assert "bed" in [label.kind for label in model_labels.for_measured(truth, teachers) if label.sure]
 

@@ -31,6 +31,7 @@ def train_cues(
     backbone: str | None = None,
     start_from: str | Path | None = None,
     teacher: str | Path | None = None,
+    teacher_boxes: bool = False,
     imitate: str | Path | None = None,
     catalog: str | Path | None = None,
     detector: bool = True,
@@ -58,7 +59,7 @@ def train_cues(
     boxed = [photo for folder in listed(boxes) for photo in read_boxed(Path(folder)) if not photo.held_out]
     plain = [photo for folder in listed(unlabelled) for photo in read_unlabelled(Path(folder))]
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    files = ExampleFiles(cache, _weights_file(teacher), Path(catalog) if catalog else None, device)
+    files = ExampleFiles(cache, _weights_file(teacher), Path(catalog) if catalog else None, device, teacher_boxes)
 
     def prepared[Item](what: str, make: Callable[[Item], Path], items: Sequence[Item]) -> list[Path]:
         if items:
@@ -78,10 +79,13 @@ def train_cues(
     if not maps:
         learner.keep_maps()
     imitated = Learner(trained_backbone(model), 0, device, read_network(model)) if model else None
+    donor = None
+    if start and trained_backbone(start) != spec:
+        donor = Learner(trained_backbone(start), 0, device, read_weights(start))
     given = [file_digest(file) for file in (start, model) if file]
     recipe = spec.name, rank, maps, batch, given, [file.name for each in sets for file in each.files]
     schedule = Schedule(steps, batch, cache / f"{short_hash(repr(recipe).encode())}.checkpoint")
-    fit_cues(learner, sets, schedule, log, imitated)
+    fit_cues(learner, sets, schedule, log, imitated, donor)
     write_file(Path(out) / CUES_FILE, save(learner.arrays(), {BACKBONE_KEY: spec.name}))
     return held_out_errors(learner, stacked([loaded(file, device) for file in held_out])) if held_out else {}
 

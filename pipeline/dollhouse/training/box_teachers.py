@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import cv2
 import numpy as np
@@ -17,10 +17,15 @@ from dollhouse.io.files import replacing
 from dollhouse.photos.decoding import open_photo
 from dollhouse.scene.arrays import Array, size_of
 from dollhouse.scene.detection import CLASSES
+from dollhouse.training.guesses import Guesses
 
 _OWL, _OWL_REVISION = "google/owlvit-base-patch32", "cbc355fb364588351c5d51c7f74465e8e7ec6f72"
 _OWL_SIDE = 576  # pixels: three quarters of the size that it was trained at, for half the time
 _OWL_MEAN, _OWL_SPREAD = (0.481, 0.458, 0.408), (0.269, 0.261, 0.276)
+_OWL_SCORES = (0.07, 0.17)
+_OWL_BIAS = {"ottoman": 2.0, "crib": 1.6, "tv_stand": 1.5, "bench": 1.4, "dishwasher": 1.3, "wardrobe": 1.3}
+_OWL_BIAS |= {"fireplace": 1.2, "curtain": 0.8, "rug": 0.7}
+"""By how much its scores for a class run higher than for others that are as often right."""
 _PROMPT_TOKENS = 16
 _PROMPTS = {name: (name,) for name in CLASSES} | {
     "sofa": ("sofa", "couch"),
@@ -43,18 +48,10 @@ _PROMPTS = {name: (name,) for name in CLASSES} | {
 
 _DETR, _DETR_REVISION = "facebook/detr-resnet-50", "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b"
 _DETR_SPAN = 600  # pixels: the root of the input's area
+_DETR_SCORES = (0.4, 0.85)
 _COCO_IDS = {"chair": 62, "sofa": 63, "plant": 64, "bed": 65, "toilet": 70, "tv": 72, "microwave": 78}
 _COCO_IDS |= {"stove": 79, "sink": 81, "refrigerator": 82}
 DETR_CLASSES = tuple(_COCO_IDS)
-
-
-class Guesses(NamedTuple):
-    """Everything that a teacher considered."""
-
-    boxes: Array
-    """(N, 4) as shares of the picture's sides."""
-    scores: Array
-    """(N, classes) in the order of `CLASSES`."""
 
 
 class BoxTeachers:
@@ -63,15 +60,18 @@ class BoxTeachers:
     def __init__(self, cache: Path, device: torch.device) -> None:
         self._cache, self._device, self._precision = cache, device, fastest_precision(device)
 
-    def owl(self, photo: Path) -> Guesses:
-        """OWL-ViT is told every class in words. Its scores run low: 0.3 is confident."""
-        return self._remembered("owl", photo, self._ask_owl)
+    def broad(self, photo: Path) -> Guesses:
+        """OWL-ViT is told every class in words."""
+        boxes, scores = self._remembered("owl", photo, self._ask_owl)
+        return Guesses(boxes, scores / [_OWL_BIAS.get(kind, 1.0) for kind in CLASSES], _OWL_SCORES)
 
-    def detr(self, photo: Path) -> Guesses:
+    def expert(self, photo: Path) -> Guesses:
         """DETR knows only `DETR_CLASSES`, but knows them well."""
-        return self._remembered("detr", photo, self._ask_detr)
+        return Guesses(*self._remembered("detr", photo, self._ask_detr), _DETR_SCORES)
 
-    def _remembered(self, teacher: str, photo: Path, ask: Callable[[Array], tuple[Array, Array]]) -> Guesses:
+    def _remembered(
+        self, teacher: str, photo: Path, ask: Callable[[Array], tuple[Array, Array]]
+    ) -> tuple[Array, Array]:
         file = self._cache / teacher / f"{file_digest(photo)}.npy"
         if not file.is_file():
             boxes, scores = ask(open_photo(photo).pixels)
@@ -80,7 +80,7 @@ class BoxTeachers:
             with replacing(file) as temporary:
                 np.save(temporary, np.c_[corners, scores].astype(np.float16))
         table = np.load(file).astype(np.float32)
-        return Guesses(table[:, :4], table[:, 4:])
+        return table[:, :4], table[:, 4:]
 
     @cached_property
     def _owl(self) -> Any:

@@ -20,6 +20,7 @@ from dollhouse.training.examples import Example
 from dollhouse.training.imitation_loss import imitation_loss
 from dollhouse.training.learner import Encoded, Learner
 from dollhouse.training.muon import Muon
+from dollhouse.training.transplanting import transplant
 
 _ASPECTS = (4 / 3, 4 / 3, 4 / 3, 3 / 2, 3 / 2, 3 / 2, 16 / 9, 1, 3 / 4, 2 / 3, 2 / 3)
 _PATCH_COUNTS = (192, 252, 300, 300, 300, 300, 432)  # every preset's input size lies in this range
@@ -28,6 +29,7 @@ _USUAL_BATCH = 8  # for which those rates hold: they grow with the root of the b
 _OUTPUT_LAYERS = ("head.maps", "head.summary", "detect.dense")
 _CAREFUL = 0.25  # factor on the heads' rate while the backbone moves under them
 _TYPICAL = 16  # pictures on which the tokens are measured
+_TRANSPLANT_BATCHES = 24  # at most: their tokens are twenty times the unknowns of a channel
 _WARM_UP = 0.04  # share of the steps
 _REUSES = 2  # on a CPU the backbone runs for one step in so many; in the others, the heads learn from its kept tokens
 _FIRST_FRESH = 25  # batches
@@ -73,8 +75,9 @@ def fit_cues(
     schedule: Schedule,
     log: Callable[[str], None],
     imitated: Learner | None = None,
+    donor: Learner | None = None,
 ) -> None:
-    """Go on from the checkpoint, if there is one.
+    """Go on from the checkpoint, if there is one, or else from the heads of a `donor` with another backbone.
 
     The `imitated` network's outputs are learned beside the labels. That goes on paying for so long that the backbone
     would forget what the gate and the outdoor classifier read, so it is then held near the pretrained one.
@@ -85,6 +88,9 @@ def fit_cues(
     reuses = 1 if learner.device.type == "cuda" else _REUSES
     views, losses = _Views(learner, imitated, sets, schedule.batch, reuses), []
     learner.standardise(views.retaken(0, _TYPICAL).pictures)
+    if donor and not schedule.checkpoint.is_file():
+        seeds = range(min(_TRANSPLANT_BATCHES, schedule.steps))
+        transplant(donor, learner, (views.retaken(seed, schedule.batch).pictures for seed in seeds))
     for step in range(_restore(schedule.checkpoint, learner, optimisers), schedule.steps):
         encoded, truth, wanted = views.at(step)
         outputs = learner.predict(encoded)

@@ -1,13 +1,14 @@
 """Making each training example once, and keeping it in a file named by all that it depends on."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
 import torch
 
 from dollhouse.catalog.catalog import Catalog
+from dollhouse.cues.cues import Cues
 from dollhouse.cues.extraction import CueExtractor
 from dollhouse.cues.weights import file_digest
 from dollhouse.evaluation.truth import Truth
@@ -21,21 +22,31 @@ from dollhouse.synthetic.views import random_view
 from dollhouse.training import examples, model_labels
 from dollhouse.training.box_teachers import BoxTeachers
 from dollhouse.training.examples import Example
+from dollhouse.training.guesses import CueTeacher, Teachers
 from dollhouse.training.photo_sets import SetPhoto
 from dollhouse.viewpoint.calibration import propose_cameras
 
-_VERSION = 2  # must be raised when the same inputs come to give another example
-_TEACHER_PATCHES = 588
+_VERSION = 3  # must be raised when the same inputs come to give another example
+_TEACHER_PATCHES = 432
 _RENDERED = examples.PICTURE
 _UNFURNISHED = 1 / 12  # share of the renders
 
 
 class ExampleFiles:
-    """`teacher` is the cue network that gives the maps of photos without depth; None is the one in use."""
+    """`teacher` is the cue network that gives the maps of photos without depth; None is the one in use.
 
-    def __init__(self, cache: Path, teacher: Path | None, catalog: Path | None, device: torch.device) -> None:
-        self._folder, self._box_teachers = cache / "examples", BoxTeachers(cache / "teachers", device)
-        self._teacher, self._catalog_folder = CueExtractor("auto", trained=teacher), catalog
+    With `teacher_boxes`, it also stands in for the published detectors.
+    """
+
+    def __init__(
+        self, cache: Path, teacher: Path | None, catalog: Path | None, device: torch.device, teacher_boxes: bool = False
+    ) -> None:
+        self._folder, self._catalog_folder = cache / "examples", catalog
+        self._teacher, self._teacher_boxes = CueExtractor("auto", trained=teacher), teacher_boxes
+        self._teacher_cues = lru_cache(1)(self._ask_teacher)
+        self._box_teachers: Teachers = (
+            CueTeacher(self._teacher_cues) if teacher_boxes else BoxTeachers(cache / "teachers", device)
+        )
 
     def measured(self, truth: Truth, with_boxes: bool) -> Path:
         def make() -> Example:
@@ -46,10 +57,11 @@ class ExampleFiles:
             file_digest(path) for kind in ("depth", "labels") for path in truth.folder.glob(f"{kind}/{truth.name}.*")
         ]
         facts = truth.intrinsics, truth.axes, truth.room_type, truth.valid
-        return self._kept(make, file_digest(truth.photo), maps, facts, with_boxes)
+        boxes_by = self._teacher_digest if self._teacher_boxes else None
+        return self._kept(make, file_digest(truth.photo), maps, facts, with_boxes, boxes_by)
 
     def taught(self, item: SetPhoto) -> Path:
-        facts = item.path.name, item.boxes, item.known, self._teacher_digest
+        facts = item.path.name, item.boxes, item.known, self._teacher_digest, self._teacher_boxes
         return self._kept(lambda: self._taught(item), file_digest(item.path), facts)
 
     def rendered(self, seed: int) -> Path:
@@ -72,9 +84,11 @@ class ExampleFiles:
     def _catalog(self) -> Catalog:
         return Catalog.load(Folder.at(self._catalog_folder)) if self._catalog_folder else Catalog.load()
 
+    def _ask_teacher(self, photo: Path) -> Cues:
+        return self._teacher.extract_with_tokens(open_photo(photo), _TEACHER_PATCHES)[0]
+
     def _taught(self, item: SetPhoto) -> Example:
-        photo = open_photo(item.path)
-        cues, _ = self._teacher.extract_with_tokens(photo, _TEACHER_PATCHES)
+        photo, cues = open_photo(item.path), self._teacher_cues(item.path)
         room_type = next((name for name in ROOM_TYPES[:-1] if name in item.path.stem.lower()), cues.room_type)
         if item.known:
             given = item.labels(photo.width, photo.height)

@@ -160,10 +160,14 @@ class Learner:
         weights = net.combine(self.spec, self._pretrained, self.arrays(np.float32))
         return single_threaded_session(assemble_backbone(self.spec, weights))
 
+    def standardised(self, encoded: Encoded) -> Tensor:
+        """The tapped tokens side by side, as the heads read them."""
+        return (torch.cat(encoded.taps, dim=2) - self._mean) / self._spread
+
     def predict(self, encoded: Encoded) -> net.Outputs:
         """Run the heads."""
         with self._mixed_precision(encoded.guide):
-            tokens = ((torch.cat(encoded.taps, dim=2) - self._mean) / self._spread).to(self.precision)
+            tokens = self.standardised(encoded).to(self.precision)
             taps = list(torch.split(tokens, self.spec.width, dim=2))
             outputs = net.head(TorchOperations(self.trained), taps, encoded.patches, encoded.guide)
         return net.Outputs(*(output.float() for output in outputs[:-1]))

@@ -9,15 +9,11 @@ from dollhouse.evaluation.truth import Truth
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.categories import FITTED_ROOMS
 from dollhouse.scene.detection import CLASSES, areas, overlaps, shared_areas, unsuppressed
-from dollhouse.training.box_teachers import DETR_CLASSES, BoxTeachers, Guesses
+from dollhouse.training.box_teachers import DETR_CLASSES
 from dollhouse.training.boxes import Label, boxes_of
+from dollhouse.training.guesses import Guesses, Teachers
 from dollhouse.training.instances import LABELLED_CLASSES, derived_labels, inside, label_ids
 
-# A teacher's scores from which a box is doubtful, and from which it is sure.
-_OWL_SCORES, _DETR_SCORES = (0.07, 0.17), (0.4, 0.85)
-_OWL_BIAS = {"ottoman": 2.0, "crib": 1.6, "tv_stand": 1.5, "bench": 1.4, "dishwasher": 1.3, "wardrobe": 1.3}
-_OWL_BIAS |= {"fireplace": 1.2, "curtain": 0.8, "rug": 0.7}
-"""By how much its scores for a class run higher than for others that are as often right."""
 _SAME_PIECE = 0.55  # overlap of two boxes
 _PART = 0.85  # share of a box that lies inside a better one of its class
 
@@ -39,71 +35,73 @@ _VAGUE = {15: ("shelf",), 39: ("cabinet", "dresser", "wardrobe", "tv_stand", "be
 """NYU-40 ids that may be any of those classes."""
 
 
-def for_measured(truth: Truth, teachers: BoxTeachers) -> list[Label]:
+def for_measured(truth: Truth, teachers: Teachers) -> list[Label]:
     """For a photo with class labels and depth."""
-    owl, detr, ids = _unbiased(teachers.owl(truth.photo)), teachers.detr(truth.photo), label_ids(truth)
-    chairs = boxes_of(label for label in _picked(detr, ["chair"], _DETR_SCORES, nested=True) if label.sure)
+    broad, expert, ids = teachers.broad(truth.photo), teachers.expert(truth.photo), label_ids(truth)
+    chairs = boxes_of(label for label in _picked(expert, ["chair"], nested=True) if label.sure)
     given = [
-        label._replace(kind=_finer(label, owl, truth.room_type)) if label.kind == "cabinet" else label
+        label._replace(kind=_finer(label, broad, truth.room_type)) if label.kind == "cabinet" else label
         for label in derived_labels(truth, chairs)
     ]
     added = [
         label
-        for label in _guessed(owl, detr, set(CLASSES) - set(LABELLED_CLASSES), truth.room_type)
+        for label in _guessed(broad, expert, set(CLASSES) - set(LABELLED_CLASSES), truth.room_type)
         if label.kind == "passage" or _share_of(ids, _SHELL_IDS, label.box) < 0.7
     ]
     vague = [
         label._replace(sure=False)
         for number, kinds in _VAGUE.items()
-        for label in _picked(owl, kinds, _OWL_SCORES)
+        for label in _picked(broad, kinds)
         if _share_of(ids, (number,), label.box) > 0.2
     ]
     return _outside_fitted_rooms(given + _new(added, given), truth.room_type) + vague
 
 
 def for_boxed(
-    photo: Path, given: list[Label], known: Collection[str], room_type: str, teachers: BoxTeachers
+    photo: Path, given: list[Label], known: Collection[str], room_type: str, teachers: Teachers
 ) -> list[Label]:
     """For a photo whose set labels the `known` classes."""
-    owl, covered = _unbiased(teachers.owl(photo)), set(known)
-    broad = [word for word in known if covered.isdisjoint(_FINER.get(word, known))]
-    given = [label._replace(kind=_finer(label, owl, room_type)) if label.kind in broad else label for label in given]
-    covered |= set(_FINER["table"] if "table" in broad else ())
-    added = _guessed(owl, None, set(CLASSES) - covered, room_type)
-    overlooked = [label._replace(sure=False) for label in _picked(owl, covered, _OWL_SCORES) if label.sure]
+    broad, covered = teachers.broad(photo), set(known)
+    umbrellas = [word for word in known if covered.isdisjoint(_FINER.get(word, known))]
+    given = [
+        label._replace(kind=_finer(label, broad, room_type)) if label.kind in umbrellas else label for label in given
+    ]
+    covered |= set(_FINER["table"] if "table" in umbrellas else ())
+    added = _guessed(broad, None, set(CLASSES) - covered, room_type)
+    overlooked = [label._replace(sure=False) for label in _picked(broad, covered) if label.sure]
     return _outside_fitted_rooms(given + _new(added + overlooked, given), room_type)
 
 
-def for_unlabelled(photo: Path, room_type: str, teachers: BoxTeachers) -> list[Label]:
-    labels = _guessed(_unbiased(teachers.owl(photo)), teachers.detr(photo), CLASSES, room_type)
+def for_unlabelled(photo: Path, room_type: str, teachers: Teachers) -> list[Label]:
+    labels = _guessed(teachers.broad(photo), teachers.expert(photo), CLASSES, room_type)
     return _outside_fitted_rooms(labels, room_type)
 
 
-def _unbiased(owl: Guesses) -> Guesses:
-    return owl._replace(scores=owl.scores / [_OWL_BIAS.get(kind, 1.0) for kind in CLASSES])
-
-
-def _guessed(owl: Guesses, detr: Guesses | None, kinds: Collection[str], room_type: str) -> list[Label]:
-    """From DETR for the classes that it knows, with OWL-ViT's as doubtful ones; and from OWL-ViT for the rest."""
+def _guessed(broad: Guesses, expert: Guesses | None, kinds: Collection[str], room_type: str) -> list[Label]:
+    """The expert's for the classes that it knows, with the broad ones as doubtful; and the broad ones for the rest."""
     kinds = [kind for kind in CLASSES if kind in kinds and room_type in _ONLY_IN.get(kind, (room_type,))]
-    labels = _picked(owl, kinds, _OWL_SCORES)
-    if detr is None:
+    labels = _picked(broad, kinds)
+    if expert is None:
         return labels
-    better = _picked(detr, [kind for kind in kinds if kind in DETR_CLASSES], _DETR_SCORES)
+    better = _picked(expert, [kind for kind in kinds if kind in DETR_CLASSES])
     rest = [label._replace(sure=label.sure and label.kind not in DETR_CLASSES) for label in labels]
     return better + _new(rest, better)
 
 
-def _picked(guesses: Guesses, kinds: Collection[str], limits: tuple[float, float], nested: bool = False) -> list[Label]:
+def _picked(guesses: Guesses, kinds: Collection[str], nested: bool = False) -> list[Label]:
     """A teacher's best box for each piece of those classes. Unless `nested`, a box inside another is a part of it."""
     best, scores = guesses.scores.argmax(axis=1), guesses.scores.max(axis=1)
-    wanted = np.isin(best, [CLASSES.index(kind) for kind in kinds]) & (scores > limits[0]) & (areas(guesses.boxes) > 0)
+    wanted = (
+        np.isin(best, [CLASSES.index(kind) for kind in kinds])
+        & (scores > guesses.limits[0])
+        & (areas(guesses.boxes) > 0)
+    )
     order = np.flatnonzero(wanted)[np.argsort(-scores[wanted])]
     boxes, alike = guesses.boxes[order], best[order, None] == best[order]
     smaller = np.minimum(areas(boxes)[:, None], areas(boxes))
     parts = alike & (shared_areas(boxes, boxes) > _PART * smaller) & (not nested)
     kept = order[unsuppressed((overlaps(boxes, boxes) > _SAME_PIECE) | parts)]
-    return [Label(CLASSES[best[i]], guesses.boxes[i], sure=bool(scores[i] > limits[1])) for i in kept]
+    return [Label(CLASSES[best[i]], guesses.boxes[i], sure=bool(scores[i] > guesses.limits[1])) for i in kept]
 
 
 def _new(labels: list[Label], given: list[Label]) -> list[Label]:
@@ -112,9 +110,9 @@ def _new(labels: list[Label], given: list[Label]) -> list[Label]:
     return [label for label, repeats in zip(labels, same, strict=True) if not repeats.any()]
 
 
-def _finer(label: Label, owl: Guesses, room_type: str) -> str:
-    scores = owl.scores[overlaps(label.box[None], owl.boxes)[0] > _SAME_PIECE].max(axis=0, initial=0)
-    options = {label.kind: _OVERRULING[label.kind] * max(scores[CLASSES.index(label.kind)], _OWL_SCORES[0])}
+def _finer(label: Label, broad: Guesses, room_type: str) -> str:
+    scores = broad.scores[overlaps(label.box[None], broad.boxes)[0] > _SAME_PIECE].max(axis=0, initial=0)
+    options = {label.kind: _OVERRULING[label.kind] * max(scores[CLASSES.index(label.kind)], broad.limits[0])}
     for kind in _FINER[label.kind]:
         at_home = room_type == _ONLY_IN.get(kind, ("",))[0]
         if at_home or kind not in _ONLY_IN:
