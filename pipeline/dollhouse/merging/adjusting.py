@@ -1,90 +1,168 @@
-"""The poses that bring what several views share together, by robust least squares."""
+"""Bundle adjustment: the poses that bring what several views share together, by robust least squares.
 
-from collections.abc import Mapping, Sequence
+A view's unknowns are its camera's place and rotation, its scale, and the factor on its focal length. The shared points
+are not among them, since each is eliminated in closed form, as in the Gauss-Helmert model.
+"""
+
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, Self
 
+import cv2
 import numpy as np
 
 from dollhouse.merging.poses import QUARTER, Pose
 from dollhouse.merging.views import View
 from dollhouse.scene.arrays import Array
 
-_UNKNOWNS = 5  # of a view: its camera's place, its angle, and the logarithm of its scale
-_ANGLE, _LOG_SCALE = 3, 4
-_STEPS = 3
+_PLACE, _TURN, _LOG_SCALE, _LOG_ZOOM, _UNKNOWNS = slice(0, 3), slice(3, 6), 6, 7, 8
+_LARGEST_STEP = 0.3  # radians, or of a logarithm
 
 # Standard deviations.
-_HEADING = 0.015  # radians
-_ON_A_FLOOR, _WITHOUT_A_FLOOR = 0.07, 0.2  # metres by which a camera's height may be off, at its own scale
+_HEADING, _TILT = 0.025, 0.02  # radians
+_ZOOM, _ONE_LENS = 0.05, 0.03  # logarithms of a focal length, and of the ratio of two in photos of one size
+_ON_A_FLOOR, _WITHOUT_A_FLOOR = 0.07, 0.2  # metres by which the floor may be off
 _PER_HALF_WIDTH = 0.55  # of a scale, against the half-width of its interval
 _ANCHOR = 100.0  # metres: only keeps the whole from drifting
+_KNOWN = 1e-6
+_OUTLIER = 4.0  # squared standard deviations at which a miss counts by half
 
 
 class Ties(NamedTuple):
-    """(N, 3) points in two views' frames that should coincide, and the (N, 3, 3) covariances in the first's."""
+    """(2, N, 3) points in two views' own frames that should coincide, and their (2, N, 3, 3) covariances there."""
 
-    first: Array
-    second: Array
+    points: Array
     covariances: Array
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
-
-    def misses(self, pose: Pose) -> Array:
-        """(N,) squared distances in standard deviations, given the second view's pose in the first's frame."""
-        offsets = self.first - pose(self.second)
-        return (offsets * np.linalg.solve(self.covariances, offsets[..., None])[..., 0]).sum(axis=1)
+        return cls(*(np.concatenate(column, axis=1) for column in zip(*parts, strict=True)))
 
 
-def adjusted(views: Sequence[View], poses: Sequence[Pose], ties: Mapping[tuple[int, int], Ties]) -> list[Pose]:
-    """Better poses of the views in one frame. Its scale is the one on which they agree best."""
-    poses = list(poses)
-    for _ in range(_STEPS):
-        normal, gradient = np.zeros((len(views), _UNKNOWNS) * 2), np.zeros((len(views), _UNKNOWNS))
-        for (a, b), shared in ties.items():
-            matrix, vector = _tie_terms(shared, views[a], views[b], poses[a], poses[b])
-            normal[np.ix_((a, b), range(_UNKNOWNS), (a, b), range(_UNKNOWNS))] += matrix.reshape((2, _UNKNOWNS) * 2)
-            gradient[[a, b]] += vector.reshape(2, _UNKNOWNS)
-        for number, (view, pose) in enumerate(zip(views, poses, strict=True)):
-            slopes, misses = _prior_terms(view, pose)
-            normal[number, :, number] += slopes.T @ slopes
-            gradient[number] += slopes.T @ misses
-        steps = -np.linalg.solve(normal.reshape(gradient.size, -1), gradient.ravel()).reshape(gradient.shape)
-        poses = [_stepped(*each) for each in zip(views, poses, steps, strict=True)]
-    return poses
+class _Estimate(NamedTuple):
+    """One view's unknowns."""
+
+    view: View
+    eye: Array
+    rotation: Array
+    scale: float
+    zoom: float
+
+    @classmethod
+    def near(cls, view: View, pose: Pose) -> Self:
+        own, moved = view.camera, pose.camera(view.camera)
+        zoom = 1.0 if view.lens_is_known else moved.focal_px / own.focal_px
+        return cls(view, moved.position, moved.rotation.T @ own.rotation, pose.depth_scale(own) / zoom, zoom)
+
+    @property
+    def axis(self) -> Array:
+        return self.rotation @ self.view.camera.rotation[2]
+
+    @property
+    def pose(self) -> Pose:
+        stretch = np.eye(3) + (self.zoom - 1) * np.outer(self.axis, self.axis)
+        return Pose.taking(self.view.eye, self.eye, self.scale * stretch @ self.rotation)
+
+    def slopes(self, points: Array) -> Array:
+        """(N, 3, unknowns): how (N, 3) points of the common frame move with this view."""
+        rays, slopes = points - self.eye, np.zeros((len(points), 3, _UNKNOWNS))
+        slopes[..., _PLACE], slopes[..., _LOG_SCALE] = np.eye(3), rays
+        slopes[..., _TURN] = (rays @ _CROSSING).reshape(-1, 3, 3)
+        slopes[..., _LOG_ZOOM] = np.outer(rays @ self.axis, self.axis)
+        return slopes
+
+    def stepped(self, step: Array) -> Self:
+        tame = step.clip(-_LARGEST_STEP, _LARGEST_STEP)
+        scale, zoom = np.exp(tame[[_LOG_SCALE, _LOG_ZOOM]]) * (self.scale, self.zoom)
+        rotation = cv2.Rodrigues(tame[_TURN])[0] @ self.rotation
+        return self._replace(eye=self.eye + step[_PLACE], rotation=rotation, scale=scale, zoom=zoom)
 
 
-def _stepped(view: View, pose: Pose, step: Array) -> Pose:
-    angle, scale = pose.angle + step[_ANGLE], pose.scale * np.exp(step[_LOG_SCALE].clip(-0.3, 0.3))
-    return Pose.taking(view.eye, pose(view.eye) + step[:3], float(angle), float(scale))
+_CROSSING = np.cross(np.eye(3)[:, None], np.eye(3)).transpose(1, 2, 0).reshape(3, 9)
+"""Takes a ray to the matrix that crosses a turn with it."""
 
 
-def _tie_terms(ties: Ties, first: View, second: View, here: Pose, there: Pose) -> tuple[Array, Array]:
-    """Their share of the normal equations, for the two views' unknowns."""
-    ends = here(ties.first), there(ties.second)
-    slopes = np.concatenate([_slopes(ends[0] - here(first.eye)), -_slopes(ends[1] - there(second.eye))], axis=2)
-    offsets = ends[0] - ends[1]
-    slopes[..., _LOG_SCALE::_UNKNOWNS] -= offsets[..., None] / 2  # or else shrinking both views would always pay
-    information = here.turn @ np.linalg.inv(ties.covariances) @ here.turn.T / (here.scale * there.scale)
-    misses = np.einsum("ni,nij,nj->n", offsets, information, offsets)
-    weighted = (information / (1 + misses / 4)[:, None, None] @ slopes).reshape(-1, 2 * _UNKNOWNS)
-    return weighted.T @ slopes.reshape(weighted.shape), weighted.T @ offsets.ravel()
+class _Terms(NamedTuple):
+    """Misses and their slopes in some views' unknowns, and how much they count."""
+
+    views: tuple[int, ...]
+    misses: Array
+    slopes: Array
+    weighted_slopes: Array
 
 
-def _slopes(from_eye: Array) -> Array:
-    """(N, 3, unknowns): how points move with their view."""
-    slopes = np.zeros((len(from_eye), 3, _UNKNOWNS))
-    slopes[..., :3], slopes[..., _LOG_SCALE] = np.eye(3), from_eye
-    slopes[:, 0, _ANGLE], slopes[:, 1, _ANGLE] = -from_eye[:, 1], from_eye[:, 0]
-    return slopes
+def adjusted(
+    views: Sequence[View], poses: Sequence[Pose], ties: Mapping[tuple[int, int], Ties], slacks: Sequence[float]
+) -> list[Pose]:
+    """Better poses of the views in one frame. Its scale is the one on which they agree best.
+
+    There is a step for each slack: the share of its distance by which any point may be off besides, as long as the
+    poses are rough.
+    """
+    estimates = [_Estimate.near(*each) for each in zip(views, poses, strict=True)]
+    for slack in slacks:
+        poses = [estimate.pose for estimate in estimates]
+        terms = [_of_ties(pair, shared, estimates, poses, slack) for pair, shared in ties.items()]
+        terms += [_of_one_view(number, *each) for number, each in enumerate(zip(estimates, poses, strict=True))]
+        terms += _of_shared_lenses(estimates)
+        estimates = [it.stepped(step) for it, step in zip(estimates, _solved(terms, len(views)), strict=True)]
+    return [estimate.pose for estimate in estimates]
 
 
-def _prior_terms(view: View, pose: Pose) -> tuple[Array, Array]:
-    """Slopes and misses, in standard deviations, of what a view knows alone."""
-    floor = _ON_A_FLOOR if "floor" in view.scene.seen else _WITHOUT_A_FLOOR
-    spreads = np.array([_ANCHOR, _ANCHOR, floor, _HEADING, _PER_HALF_WIDTH * view.scale_doubt])
+def _solved(terms: list[_Terms], count: int) -> Array:
+    """(views, unknowns): one step of Gauss and Newton."""
+    places = np.arange(count * _UNKNOWNS).reshape(count, _UNKNOWNS)
+    normal, gradient = np.zeros((places.size, places.size)), np.zeros(places.size)
+    for views, misses, slopes, weighted_slopes in terms:
+        own = places[list(views)].ravel()
+        normal[own[:, None], own] += weighted_slopes.T @ slopes
+        gradient[own] += weighted_slopes.T @ misses
+    return -np.linalg.solve(normal, gradient).reshape(places.shape)
+
+
+def _of_ties(pair: tuple[int, int], ties: Ties, estimates: list[_Estimate], poses: list[Pose], slack: float) -> _Terms:
+    ends, covariances = [], []
+    for number, points, own in zip(pair, *ties, strict=True):
+        pose = poses[number]
+        ends.append(pose(points))
+        loose = slack**2 * np.square(ends[-1] - estimates[number].eye).sum(axis=1)
+        covariances.append(pose.matrix @ own @ pose.matrix.T + loose[:, None, None] * np.eye(3))
+    offsets, information = ends[0] - ends[1], np.linalg.inv(covariances[0] + covariances[1])
+    pulls = np.matvec(information, offsets)
+    # Slopes are taken where the two ends meet. At the ends themselves, shrinking both views would always pay.
+    met = ends[0] - np.matvec(covariances[0], pulls)
+    slopes = np.concatenate([estimates[pair[0]].slopes(met), -estimates[pair[1]].slopes(met)], axis=2)
+    weighted = information * _trust(np.vecdot(offsets, pulls))[:, None, None] @ slopes
+    return _Terms(pair, offsets.ravel(), slopes.reshape(-1, 2 * _UNKNOWNS), weighted.reshape(-1, 2 * _UNKNOWNS))
+
+
+def _of_one_view(number: int, estimate: _Estimate, pose: Pose) -> _Terms:
+    """What it knows alone: it stands on the floor, upright and square to the walls, with its own scale and lens."""
+    view, up = estimate.view, estimate.rotation[:, 2]
+    on_floor = pose(view.floor_point)
     slopes = np.eye(_UNKNOWNS)
-    slopes[2, _LOG_SCALE] = -pose.scale * view.eye[2]
-    misses = np.array([0, 0, pose.shift[2], pose.angle - pose.quarters * QUARTER, np.log(pose.scale)])
-    return slopes / spreads[:, None], misses / spreads
+    slopes[2] = estimate.slopes(on_floor[None])[0, 2]
+    askew = pose.angle - pose.quarters * QUARTER
+    misses = np.array([0, 0, on_floor[2], -up[1], up[0], askew, np.log(estimate.scale), np.log(estimate.zoom)])
+    floor = _ON_A_FLOOR if "floor" in view.scene.seen else _WITHOUT_A_FLOOR
+    zoom = _KNOWN if view.lens_is_known else _ZOOM
+    spreads = np.array([_ANCHOR, _ANCHOR, floor, _TILT, _TILT, _HEADING, _PER_HALF_WIDTH * view.scale_doubt, zoom])
+    weights = _trust((misses / spreads) ** 2) / spreads**2
+    return _Terms((number,), misses, slopes, weights[:, None] * slopes)
+
+
+def _of_shared_lenses(estimates: list[_Estimate]) -> Iterator[_Terms]:
+    """Photos of one size are mostly taken with one lens."""
+    slopes = np.zeros((1, 2, _UNKNOWNS))
+    slopes[0, :, _LOG_ZOOM] = 1, -1
+    slopes = slopes.reshape(1, -1)
+    by_size = sorted((it.view.cues.photo_size, it.view.camera.focal_px * it.zoom, n) for n, it in enumerate(estimates))
+    for (size, shorter, a), (other_size, longer, b) in itertools.pairwise(by_size):
+        if size == other_size:
+            misses = np.log([shorter / longer])
+            yield _Terms((a, b), misses, slopes, slopes * _trust((misses / _ONE_LENS) ** 2) / _ONE_LENS**2)
+
+
+def _trust(squared_misses: Array) -> Array:
+    """Cauchy's weights, for misses in standard deviations."""
+    return 1 / (1 + squared_misses / _OUTLIER)

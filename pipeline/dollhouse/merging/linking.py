@@ -19,6 +19,8 @@ _BY_LANDMARKS = 4
 _PER_COLOR_GAP, _LEAST_LIKENESS = 0.3, 0.2  # against the cosine between two embeddings
 _CONCLUSIVE = 16  # features that agree: no other pose is then tried
 _SAME_PLACE = 0.6  # metres between the places that two poses give the second camera
+_ROUNDS = ((0.02, (0.015, 0.01)), (0.01, (0.006, 0.003)))
+_EXACT, _FEW = 0.003, 5
 _SETTLED = 0.25  # metres: a pose that moves less keeps its ties
 
 
@@ -82,14 +84,15 @@ def further_ties(first: View, second: View, pose: Pose) -> Ties | None:
 
 def _refined(first: View, second: View, matches: tuple[Array, Array], pose: Pose) -> tuple[Pose, Ties, int]:
     """A better pose, its ties, and the number of matched features that agree with it."""
-    for _ in range(2):
-        features = feature_ties(first, second, matches, pose)
+    poses = [Pose.unmoved(), pose]
+    for gate, slacks in _ROUNDS:
+        features = feature_ties(first, second, matches, pose, gate)
         ties = Ties.joined([features, room_ties(first, second, pose)])
-        here, there = adjusted([first, second], [Pose.unmoved(), pose], {(0, 1): ties})
-        before, pose = pose, here.inverse.after(there)
-        if _are_alike(before, pose, second, _SETTLED):
+        poses = adjusted([first, second], poses, {(0, 1): ties}, slacks)
+        before, pose = pose, poses[0].inverse.after(poses[1])
+        if len(features.points[0]) < _FEW and _are_alike(before, pose, second, _SETTLED):
             break
-    return pose, ties, len(features.first)
+    return pose, ties, len(feature_ties(first, second, matches, pose, _EXACT).points[0])
 
 
 def _are_alike(one: Pose, other: Pose, view: View, metres: float = _SAME_PLACE) -> bool:

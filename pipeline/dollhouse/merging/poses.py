@@ -16,23 +16,37 @@ QUARTER = np.pi / 2
 
 @dataclass(frozen=True, eq=False)
 class Pose:
-    """`x_there = scale * turn_about_z(angle) @ x + shift`.
+    """`x_there = matrix @ x + shift`.
 
-    The angle is whole quarter turns, plus a little for the errors of the two cameras' headings.
+    The matrix is a scale times whole quarter turns, but for the errors of the photo's own camera: a wrong heading or
+    tilt turns its room a little, and a wrong focal length stretches it along the line of sight.
     """
 
-    angle: float
-    scale: float
+    matrix: Array
     shift: Array
 
     @classmethod
-    def unmoved(cls) -> Self:
-        return cls(0.0, 1.0, np.zeros(3))
+    def upright(cls, angle: float, scale: float, shift: Array) -> Self:
+        return cls(scale * turn_about_z(angle), shift)
 
     @classmethod
-    def taking(cls, source: Array, target: Array, angle: float, scale: float = 1.0) -> Self:
+    def unmoved(cls) -> Self:
+        return cls(np.eye(3), np.zeros(3))
+
+    @classmethod
+    def taking(cls, source: Array, target: Array, matrix: Array) -> Self:
         """The one that takes a point to another."""
-        return cls(angle, scale, target - scale * turn_about_z(angle) @ source)
+        return cls(matrix, target - matrix @ source)
+
+    @cached_property
+    def angle(self) -> float:
+        """Radians about the vertical."""
+        return float(np.arctan2(self.matrix[1, 0] - self.matrix[0, 1], self.matrix[0, 0] + self.matrix[1, 1]))
+
+    @cached_property
+    def scale(self) -> float:
+        """The factor on heights."""
+        return float(np.linalg.norm(self.matrix[:, 2]))
 
     @cached_property
     def turn(self) -> Array:
@@ -44,17 +58,27 @@ class Pose:
 
     def __call__(self, points: Array) -> Array:
         """(..., 3)."""
-        return self.scale * points @ self.turn.T + self.shift
+        return points @ self.matrix.T + self.shift
 
     def after(self, first: Self) -> Self:
-        return type(self)(self.angle + first.angle, self.scale * first.scale, self(first.shift))
+        return type(self)(self.matrix @ first.matrix, self(first.shift))
 
-    @property
+    @cached_property
     def inverse(self) -> Self:
-        return self.taking(self.shift, np.zeros(3), -self.angle, 1 / self.scale)
+        return self.taking(self.shift, np.zeros(3), np.linalg.inv(self.matrix))
+
+    def depth_scale(self, camera: Camera) -> float:
+        """The factor on that camera's depths."""
+        return float(1 / np.linalg.norm(camera.rotation[2] @ self.inverse.matrix))
 
     def camera(self, camera: Camera) -> Camera:
-        return replace(camera, rotation=camera.rotation @ self.turn.T, position=self(camera.position))
+        """The one that takes the same picture there; exactly so if the stretch is along its axis."""
+        right, _, forward = camera.rotation @ self.inverse.matrix * self.depth_scale(camera)
+        right = right - (right @ forward) * forward
+        zoom = np.linalg.norm(right)
+        down = np.cross(forward, right)
+        rotation = np.array([right / zoom, down / zoom, forward])
+        return replace(camera, focal_px=camera.focal_px * float(zoom), rotation=rotation, position=self(camera.position))
 
     def piece(self, item: Placement) -> Placement:
         """It stays square to the walls, and on the floor if it was. A real product keeps its size."""

@@ -33,7 +33,7 @@ def by_features(first: View, second: View, matches: tuple[Array, Array]) -> list
     inliers = apart[scale, quarters, seed] < near
     if inliers.sum() < _FEWEST_FEATURES:
         return []
-    return [Pose(quarters * QUARTER, _SCALES[scale], shifts[scale, quarters, inliers].mean(axis=0).astype(float))]
+    return [Pose.upright(quarters * QUARTER, _SCALES[scale], shifts[scale, quarters, inliers].mean(axis=0).astype(float))]
 
 
 def by_landmarks(first: View, second: View, count: int) -> list[Pose]:
@@ -55,7 +55,7 @@ def by_landmarks(first: View, second: View, count: int) -> list[Pose]:
     poses: list[Pose] = []
     while len(poses) < count and merits.max() > -np.inf:
         chosen = merits.argmax()
-        poses.append(Pose(quarters[chosen] * QUARTER, 1.0, shifts[chosen]))
+        poses.append(Pose.upright(quarters[chosen] * QUARTER, 1.0, shifts[chosen]))
         merits[(quarters == quarters[chosen]) & (np.linalg.norm(eyes - eyes[chosen], axis=1) < _DISTINCT)] = -np.inf
     return poses
 

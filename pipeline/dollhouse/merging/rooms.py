@@ -38,7 +38,7 @@ MOST_PHOTOS = 250
 _MOST_FITTED = 8  # views that shape a room; further ones only get their cameras
 _ANOTHER_VIEW = 0.25  # the least novelty of such a view: in metres, or in radians of its heading
 _COMMON_ERROR = 0.75  # share of the scale's variance that views of one room have in common
-_SAME_LENS = 0.2  # logarithm of the ratio within which two focal lengths are two guesses at one
+_SLACKS = (0.01, 0.005, 0.002, 0, 0)
 _FREE_SPACE = 6.0  # factor on the weight of depth: one view's pieces must not stand in another's way
 _PER_CORNER = 0.001  # what one costs in each view's score
 _HEADROOM = 0.1  # metres
@@ -74,20 +74,20 @@ def _joint_poses(views: Sequence[View], cluster: Cluster) -> list[Pose]:
     members = sorted(cluster.poses)
     own, into_first = [views[i] for i in members], cluster.poses[members[0]].inverse
     ties = {(members.index(a), members.index(b)): shared for (a, b), shared in cluster.ties.items()}
-    poses = adjusted(own, [into_first.after(cluster.poses[i]) for i in members], ties)
+    poses = adjusted(own, [into_first.after(cluster.poses[i]) for i in members], ties, _SLACKS)
     fixed = [np.log(pose.scale) for view, pose in zip(own, poses, strict=True) if view.scene.scale_is_stated]
-    rescaling = Pose(0.0, float(np.exp(-np.mean(fixed or [0]))), np.zeros(3))
+    rescaling = Pose.upright(0.0, float(np.exp(-np.mean(fixed or [0]))), np.zeros(3))
     return [_at_stated_height(view, rescaling.after(pose)) for view, pose in zip(own, poses, strict=True)]
 
 
 def _at_stated_height(view: View, pose: Pose) -> Pose:
     x, y, z = pose(view.eye)
-    return Pose.taking(view.eye, np.array([x, y, view.scene.stated.camera_height or z]), pose.angle, pose.scale)
+    return Pose.taking(view.eye, np.array([x, y, view.scene.stated.camera_height or z]), pose.matrix)
 
 
 def _joint_scene(views: list[View], poses: list[Pose], ranker: Ranker) -> Scene | None:
     """None if the views make no one room after all."""
-    cameras = _with_one_lens(views, poses)
+    cameras = [pose.camera(view.scene.camera) for view, pose in zip(views, poses, strict=True)]
     chosen = _most_different(cameras)
     eyes = np.array([camera.position for camera in cameras])
     stated = next((view.scene.stated.ceiling_height for view in views if view.scene.stated.ceiling_height), None)
@@ -107,19 +107,6 @@ def _joint_scene(views: list[View], poses: list[Pose], ranker: Ranker) -> Scene 
     scene = replace(scene, observations=tuple(replace(it, cues=next(cues)) for it in observations))
     scene = colored(scene, [view.cues if number in chosen else None for number, view in enumerate(views)])
     return scene.moved(-np.array(layout.min))
-
-
-def _with_one_lens(views: list[View], poses: list[Pose]) -> list[Camera]:
-    """Photos of one size whose focal lengths nearly agree get their mean. Their cameras step back or forth for it."""
-    cameras = [pose.camera(view.scene.camera) for view, pose in zip(views, poses, strict=True)]
-    sizes, logs = np.array([(it.width, it.height) for it in cameras]), np.log([it.focal_px for it in cameras])
-    result = []
-    for view, pose, camera, size, own in zip(views, poses, cameras, sizes, logs, strict=True):
-        alike = (sizes == size).all(axis=1) & (np.abs(logs - own) < _SAME_LENS)
-        growth = 1.0 if view.lens_is_known else float(np.exp(logs[alike].mean() - own))
-        step = (growth - 1) * pose.scale * np.median(view.depth) * camera.rotation[2] * (1, 1, 0)
-        result.append(replace(camera, focal_px=camera.focal_px * growth, position=camera.position - step))
-    return result
 
 
 def _most_different(cameras: list[Camera]) -> list[int]:

@@ -13,8 +13,8 @@ from dollhouse.scene.categories import ARE_KIN, SURFACE_OF, Surface
 from dollhouse.scene.detection import CLASS_OF
 
 # Standard deviations. Those of a point that a camera sees are shares of its distance.
-_ACROSS_A_RAY, _ALONG_A_RAY = 0.014, 0.13
-_PIECE, _PER_HIDDEN_METRE, _WALL, _CEILING = 0.12, 0.25, 0.05, 0.07  # metres, but for a wall
+_ACROSS_A_RAY, _ALONG_A_RAY = 0.003, 0.13
+_PIECE, _PER_HIDDEN_METRE, _WALL, _CEILING = 0.12, 0.25, 0.05, 0.05  # metres, but for a wall
 _FREE = 30.0  # metres along a wall
 _INDEPENDENT = 40  # more features than this share their errors of depth
 _CONSISTENT = 9.0  # squared standard deviations
@@ -86,14 +86,16 @@ def room_ties(first: View, second: View, pose: Pose) -> Ties:
     """The pieces, openings, walls and ceilings that a pose brings near each other."""
     ours, theirs = landmarks(first), landmarks(second)
     i, j, _ = paired(ours, theirs, pose)
-    variances = ours.spreads[i] ** 2 + theirs.spreads[j] ** 2
-    parts = [Ties(ours.centers[i], theirs.centers[j], variances[:, None, None] * np.eye(3))]
+    spreads = np.array([ours.spreads[i], theirs.spreads[j]])
+    parts = [Ties(np.array([ours.centers[i], theirs.centers[j]]), spreads[..., None, None] ** 2 * np.eye(3))]
     for own, normal, distance in _seen_faces(first):
         for other, other_normal, other_distance in _seen_faces(second):
             if normal @ pose.turn @ other_normal > 0.9 and abs((own - pose(other)) @ normal) < _SAME_WALL:
-                spread = _CEILING if normal[2] else _WALL * np.hypot(distance, other_distance)
-                along = np.outer(normal, normal)
-                parts.append(Ties(own[None], other[None], (spread**2 * along + _FREE**2 * (np.eye(3) - along))[None]))
+                # Only the first end may slide along the face, since the two normals never quite agree.
+                sliding = _FREE**2 * (np.eye(3) - np.outer(normal, normal))
+                spreads = np.full(2, _CEILING) if normal[2] else _WALL * np.array([distance, other_distance])
+                covariances = spreads[:, None, None] ** 2 * np.eye(3) + [sliding, 0 * sliding]
+                parts.append(Ties(np.array([[own], [other]]), covariances[:, None]))
     return Ties.joined(parts)
 
 
@@ -108,14 +110,18 @@ def _seen_faces(view: View) -> list[tuple[Array, Array, float]]:
     return faces
 
 
-def feature_ties(first: View, second: View, matches: tuple[Array, Array], pose: Pose) -> Ties:
-    """Those of the matched features that agree with a pose."""
-    ours, theirs = first.keypoint_points[matches[0]], second.keypoint_points[matches[1]]
-    covariances = _ray_covariances(ours - first.eye) + _ray_covariances(pose(theirs) - pose(second.eye))
-    kept = Ties(ours, theirs, covariances).misses(pose) < _CONSISTENT
-    return Ties(ours[kept], theirs[kept], covariances[kept] * max(kept.sum() / _INDEPENDENT, 1))
+def feature_ties(first: View, second: View, matches: tuple[Array, Array], pose: Pose, slack: float) -> Ties:
+    """Those of the matched features that agree with a pose, give or take that share of their distance."""
+    points = np.array([first.keypoint_points[matches[0]], second.keypoint_points[matches[1]]])
+    ours, theirs = points[0], pose(points[1])
+    covariances = _ray_covariances(np.array([ours - first.eye, theirs - pose(second.eye)]), slack).sum(axis=0)
+    misses = np.vecdot(ours - theirs, np.linalg.solve(covariances, (ours - theirs)[..., None])[..., 0])
+    kept = points[:, misses < _CONSISTENT]
+    rays = kept - np.array([[first.eye], [second.eye]])
+    return Ties(kept, _ray_covariances(rays, 0, max(kept.shape[1] / _INDEPENDENT, 1)))
 
 
-def _ray_covariances(rays: Array) -> Array:
-    lengths = np.square(rays).sum(axis=1)[:, None, None]
-    return _ACROSS_A_RAY**2 * lengths * np.eye(3) + _ALONG_A_RAY**2 * rays[:, :, None] * rays[:, None]
+def _ray_covariances(rays: Array, slack: float, sharing: float = 1.0) -> Array:
+    """For (..., 3) rays to features, of which so many share each error of depth."""
+    across = (_ACROSS_A_RAY**2 + slack**2) * np.square(rays).sum(axis=-1)[..., None, None] * np.eye(3)
+    return across + sharing * _ALONG_A_RAY**2 * rays[..., None] * rays[..., None, :]

@@ -77,6 +77,11 @@ class View:
         faces = np.unique(instances[~self.buffers.furnished]).tolist()
         return {face: points[instances == face].mean(axis=0) for face in faces}
 
+    @property
+    def floor_point(self) -> Array:
+        """The one that is surest to be on the floor: the middle of what shows of it, or else under the camera."""
+        return self.face_middles.get(self.scene.layout.floor_face, self.eye * (1, 1, 0))
+
     @cached_property
     def sight_line(self) -> Array:
         """(N, 3): the camera, and where level rays across its picture meet the walls."""

@@ -20,7 +20,7 @@ _LEVER = 3.0  # metres: a turn counts as the shift that it gives to things this 
 
 @dataclass(frozen=True, eq=False)
 class Witness:
-    """The `camera` has the lens that the room's photos share, so it is not quite where the `pose` puts the view's."""
+    """The `camera` starts where the `pose` puts the view's."""
 
     view: View
     pose: Pose
@@ -28,7 +28,7 @@ class Witness:
     evidence: Array
 
     def canvas(self, layout: Layout) -> Canvas:
-        depth_scale = self.pose.scale * self.view.depth_scale * self.camera.focal_px / self.view.camera.focal_px
+        depth_scale = self.pose.depth_scale(self.view.camera) * self.view.depth_scale
         return Canvas(self.evidence, self.view.cues.cropped(self.camera), depth_scale, layout)
 
     def would_show(self, item: Placement) -> float:
