@@ -19,13 +19,16 @@ _PLACE, _TURN, _LOG_SCALE, _LOG_ZOOM, _UNKNOWNS = slice(0, 3), slice(3, 6), 6, 7
 _LARGEST_STEP = 0.3  # radians, or of a logarithm
 
 # Standard deviations.
-_HEADING, _TILT = 0.025, 0.02  # radians
-_ZOOM, _ONE_LENS = 0.05, 0.03  # logarithms of a focal length, and of the ratio of two in photos of one size
+_HEADING, _TILT = 0.015, 0.012  # radians
+_ZOOM, _ONE_LENS = 0.03, 0.012  # logarithms of a focal length, and of the ratio of two in photos of one size
 _ON_A_FLOOR, _WITHOUT_A_FLOOR = 0.07, 0.2  # metres by which the floor may be off
 _PER_HALF_WIDTH = 0.55  # of a scale, against the half-width of its interval
 _ANCHOR = 100.0  # metres: only keeps the whole from drifting
 _KNOWN = 1e-6
-_OUTLIER = 4.0  # squared standard deviations at which a miss counts by half
+_OUTLIER = 2.0  # squared standard deviations at which a miss counts by half
+
+_CROSSING = np.cross(np.eye(3)[:, None], np.eye(3)).transpose(1, 2, 0).reshape(3, 9)
+"""Takes a ray to the matrix that crosses a turn with it."""
 
 
 class Ties(NamedTuple):
@@ -33,6 +36,10 @@ class Ties(NamedTuple):
 
     points: Array
     covariances: Array
+
+    @property
+    def size(self) -> int:
+        return self.points.shape[1]
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
@@ -76,10 +83,6 @@ class _Estimate(NamedTuple):
         scale, zoom = np.exp(tame[[_LOG_SCALE, _LOG_ZOOM]]) * (self.scale, self.zoom)
         rotation = cv2.Rodrigues(tame[_TURN])[0] @ self.rotation
         return self._replace(eye=self.eye + step[_PLACE], rotation=rotation, scale=scale, zoom=zoom)
-
-
-_CROSSING = np.cross(np.eye(3)[:, None], np.eye(3)).transpose(1, 2, 0).reshape(3, 9)
-"""Takes a ray to the matrix that crosses a turn with it."""
 
 
 class _Terms(NamedTuple):

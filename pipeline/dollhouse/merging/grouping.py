@@ -11,11 +11,14 @@ from dollhouse.merging.merger import Merger
 from dollhouse.merging.poses import Pose
 from dollhouse.merging.views import View
 
-_NEIGHBOURS = 4  # of each photo, that are tried: so the work grows no faster than the group
+# Of each photo's likest others, so many are tried, and so many more if they have many features in common. The work thus
+# grows no faster than the group.
+_NEIGHBOURS, _FURTHER = 3, 4
+_MANY_MATCHES = 50  # 3% of the pairs from different rooms have as many
 
 # The chances of a right pose from which a link is made: at all; between two rooms of several photos; and before the
 # others are heard. A wrong pose is mostly a wrong one in the right room, so the first is stricter than it looks.
-_LIKELY, _VERY_LIKELY, _CERTAIN = 0.4, 0.8, 0.97
+_LIKELY, _VERY_LIKELY, _CERTAIN = 0.33, 0.8, 0.97
 
 
 @dataclass
@@ -50,8 +53,15 @@ def _worth_trying(views: Sequence[View]) -> list[tuple[int, int]]:
     """Pairs, the most alike first."""
     likeness = looks_alike(views)
     np.fill_diagonal(likeness, -np.inf)
-    nearest = np.argsort(-likeness, axis=1, kind="stable")[:, :_NEIGHBOURS].tolist()
-    pairs = {(min(a, b), max(a, b)) for a, others in enumerate(nearest) for b in others if likeness[a, b] > 0}
+    order = np.argsort(-likeness, axis=1, kind="stable")[:, :-1]
+
+    def nearest(count: int) -> set[tuple[int, int]]:
+        return {(min(a, b), max(a, b)) for a, others in enumerate(order[:, :count].tolist()) for b in others}
+
+    pairs = {pair for pair in nearest(_NEIGHBOURS) if likeness[pair] > 0}
+    for a, b in nearest(_NEIGHBOURS + _FURTHER) - pairs:
+        if len(views[a].keypoints.matches(views[b].keypoints)[0]) >= _MANY_MATCHES:
+            pairs.add((a, b))
     return sorted(pairs, key=lambda pair: (-likeness[pair], pair))
 
 

@@ -19,8 +19,8 @@ _BY_LANDMARKS = 4
 _PER_COLOR_GAP, _LEAST_LIKENESS = 0.3, 0.2  # against the cosine between two embeddings
 _CONCLUSIVE = 16  # features that agree: no other pose is then tried
 _SAME_PLACE = 0.6  # metres between the places that two poses give the second camera
-_ROUNDS = ((0.02, (0.015, 0.01)), (0.01, (0.006, 0.003)))
-_EXACT, _FEW = 0.003, 5
+_NO_CHANCE = 6  # fewer may agree by accident
+_NARROWING = (0.02, 0.008)  # slacks, as `adjusted` takes them
 _SETTLED = 0.25  # metres: a pose that moves less keeps its ties
 
 
@@ -60,16 +60,16 @@ def link(first: View, second: View, merger: Merger) -> Link | None:
 def proposals(first: View, second: View) -> list[Proposal]:
     matches, looks = first.keypoints.matches(second.keypoints), appearance(first, second)
 
-    def verified(pose: Pose) -> Proposal:
-        pose, ties, agreeing = _refined(first, second, matches, pose)
+    def verified(pose: Pose, ties: Ties, agreeing: int) -> Proposal:
         counts = {"features": np.log1p(agreeing), "of_matches": agreeing / (len(matches[0]) + 5)}
         return Proposal(pose, ties, looks | counts | geometry(first, second, pose))
 
-    found = list(map(verified, by_features(first, second, matches)))
+    found = [verified(*_by_features(first, second, matches, pose)) for pose in by_features(first, second, matches)]
     if found and found[0].features["features"] > np.log(_CONCLUSIVE):
         return found
     poses = by_landmarks(first, second, _BY_LANDMARKS)
-    return found + [verified(pose) for pose in poses if not any(_are_alike(pose, it.pose, second) for it in found)]
+    others = [pose for pose in poses if not any(_are_alike(pose, it.pose, second) for it in found)]
+    return found + [verified(*_by_rooms(first, second, matches, pose)) for pose in others]
 
 
 def further_ties(first: View, second: View, pose: Pose) -> Ties | None:
@@ -77,22 +77,33 @@ def further_ties(first: View, second: View, pose: Pose) -> Ties | None:
     matches = first.keypoints.matches(second.keypoints)
     for own in by_features(first, second, matches):
         if _are_alike(own, pose, second, 2 * _SAME_PLACE):
-            _, ties, agreeing = _refined(first, second, matches, own)
-            return ties if agreeing > _CONCLUSIVE / 2 else None
+            _, ties, agreeing = _by_features(first, second, matches, own)
+            return ties if agreeing >= _NO_CHANCE else None
     return None
 
 
-def _refined(first: View, second: View, matches: tuple[Array, Array], pose: Pose) -> tuple[Pose, Ties, int]:
+def _by_features(first: View, second: View, matches: tuple[Array, Array], pose: Pose) -> tuple[Pose, Ties, int]:
     """A better pose, its ties, and the number of matched features that agree with it."""
-    poses = [Pose.unmoved(), pose]
-    for gate, slacks in _ROUNDS:
-        features = feature_ties(first, second, matches, pose, gate)
+    poses, rough = [Pose.unmoved(), pose], pose
+    for slack in _NARROWING:
+        features = feature_ties(first, second, matches, pose, slack)
+        if features.size < _NO_CHANCE:
+            return _by_rooms(first, second, matches, rough)
         ties = Ties.joined([features, room_ties(first, second, pose)])
-        poses = adjusted([first, second], poses, {(0, 1): ties}, slacks)
-        before, pose = pose, poses[0].inverse.after(poses[1])
-        if len(features.points[0]) < _FEW and _are_alike(before, pose, second, _SETTLED):
+        poses = adjusted([first, second], poses, {(0, 1): ties}, (slack, slack / 2))
+        pose = poses[0].inverse.after(poses[1])
+    return pose, ties, feature_ties(first, second, matches, pose, 0).size
+
+
+def _by_rooms(first: View, second: View, matches: tuple[Array, Array], pose: Pose) -> tuple[Pose, Ties, int]:
+    """The same without the features' pull, for a pose that too few of them agree with."""
+    for _ in range(2):
+        ties = room_ties(first, second, pose)
+        here, there = adjusted([first, second], [Pose.unmoved(), pose], {(0, 1): ties}, (0,))
+        before, pose = pose, here.inverse.after(there)
+        if _are_alike(before, pose, second, _SETTLED):
             break
-    return pose, ties, len(feature_ties(first, second, matches, pose, _EXACT).points[0])
+    return pose, ties, feature_ties(first, second, matches, pose, _NARROWING[-1]).size
 
 
 def _are_alike(one: Pose, other: Pose, view: View, metres: float = _SAME_PLACE) -> bool:

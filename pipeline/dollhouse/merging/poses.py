@@ -73,12 +73,14 @@ class Pose:
 
     def camera(self, camera: Camera) -> Camera:
         """The one that takes the same picture there; exactly so if the stretch is along its axis."""
-        right, _, forward = camera.rotation @ self.inverse.matrix * self.depth_scale(camera)
-        right = right - (right @ forward) * forward
-        zoom = np.linalg.norm(right)
-        down = np.cross(forward, right)
-        rotation = np.array([right / zoom, down / zoom, forward])
-        return replace(camera, focal_px=camera.focal_px * float(zoom), rotation=rotation, position=self(camera.position))
+        right, down, forward = camera.rotation @ self.inverse.matrix * self.depth_scale(camera)
+        right -= (right @ forward) * forward
+        right /= (zoom := np.sqrt(right @ right))
+        down -= (down @ forward) * forward + (down @ right) * right
+        rotation = np.array([right, down / np.sqrt(down @ down), forward])
+        return replace(
+            camera, focal_px=camera.focal_px * float(zoom), rotation=rotation, position=self(camera.position)
+        )
 
     def piece(self, item: Placement) -> Placement:
         """It stays square to the walls, and on the floor if it was. A real product keeps its size."""

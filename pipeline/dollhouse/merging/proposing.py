@@ -14,6 +14,7 @@ _SEEDS = 48  # matched features that are tried
 _FEWEST_FEATURES = 5
 _NEAR = 0.09  # share of their distance within which two features coincide
 _ANCHORS = 12  # pairs of landmarks that are tried
+_HOPELESS = -0.3  # the merit of a pose that puts much behind walls: 2% of the right ones do
 _DISTINCT = 0.6  # metres between the second camera's places
 
 
@@ -33,7 +34,9 @@ def by_features(first: View, second: View, matches: tuple[Array, Array]) -> list
     inliers = apart[scale, quarters, seed] < near
     if inliers.sum() < _FEWEST_FEATURES:
         return []
-    return [Pose.upright(quarters * QUARTER, _SCALES[scale], shifts[scale, quarters, inliers].mean(axis=0).astype(float))]
+    return [
+        Pose.upright(quarters * QUARTER, _SCALES[scale], shifts[scale, quarters, inliers].mean(axis=0).astype(float))
+    ]
 
 
 def by_landmarks(first: View, second: View, count: int) -> list[Pose]:
@@ -53,7 +56,7 @@ def by_landmarks(first: View, second: View, count: int) -> list[Pose]:
     back = np.einsum("hnj,hji->hni", np.r_[ours.centers, [first.eye]] - shifts[:, None], _TURNS[quarters])
     merits -= _behind_walls(second, back)
     poses: list[Pose] = []
-    while len(poses) < count and merits.max() > -np.inf:
+    while len(poses) < count and merits.max() > _HOPELESS:
         chosen = merits.argmax()
         poses.append(Pose.upright(quarters[chosen] * QUARTER, 1.0, shifts[chosen]))
         merits[(quarters == quarters[chosen]) & (np.linalg.norm(eyes - eyes[chosen], axis=1) < _DISTINCT)] = -np.inf
@@ -62,8 +65,7 @@ def by_landmarks(first: View, second: View, count: int) -> list[Pose]:
 
 def _behind_walls(view: View, points: Array) -> Array:
     """(H,) what it costs that (H, N, 3) points lie outside a room's outermost seen walls."""
-    layout, costs = view.scene.layout, np.zeros(len(points))
-    for wall in layout.walls:
-        if wall.name in view.scene.seen and layout.is_outermost(wall):
-            costs += (-wall.local(points)[1] - _DISTINCT / 2).clip(0, 1).sum(axis=1) / 3
+    costs = np.zeros(len(points))
+    for wall in view.bounds:
+        costs += (-wall.local(points)[1] - _DISTINCT / 2).clip(0, 1).sum(axis=1) / 3
     return costs

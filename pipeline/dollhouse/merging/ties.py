@@ -13,7 +13,7 @@ from dollhouse.scene.categories import ARE_KIN, SURFACE_OF, Surface
 from dollhouse.scene.detection import CLASS_OF
 
 # Standard deviations. Those of a point that a camera sees are shares of its distance.
-_ACROSS_A_RAY, _ALONG_A_RAY = 0.003, 0.13
+_ACROSS_A_RAY, _ALONG_A_RAY = 0.005, 0.1
 _PIECE, _PER_HIDDEN_METRE, _WALL, _CEILING = 0.12, 0.25, 0.05, 0.05  # metres, but for a wall
 _FREE = 30.0  # metres along a wall
 _INDEPENDENT = 40  # more features than this share their errors of depth

@@ -113,6 +113,4 @@ def _pieces(view: View, other: View, pose: Pose) -> dict[str, float]:
 
 def _outside(view: View, eye: Array) -> float:
     """The metres, up to one, by which a camera stands behind a wall that this photo shows."""
-    layout = view.scene.layout
-    walls = [wall for wall in layout.walls if wall.name in view.scene.seen and layout.is_outermost(wall)]
-    return float(np.clip(max((-wall.local(eye)[1] for wall in walls), default=0), 0, 1))
+    return min(max([0.0, *(-float(wall.local(eye)[1]) for wall in view.bounds)]), 1.0)

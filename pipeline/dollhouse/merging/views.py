@@ -17,7 +17,7 @@ from dollhouse.scene.arrays import Array, sampled, size_of
 from dollhouse.scene.camera import Camera
 from dollhouse.scene.categories import Surface
 from dollhouse.scene.furnished import Scene
-from dollhouse.scene.layout import FARTHEST
+from dollhouse.scene.layout import FARTHEST, Wall
 from dollhouse.viewpoint.seen_through import walled_up
 
 IN_FRONT = 0.25
@@ -58,6 +58,12 @@ class View:
     def scale_doubt(self) -> float:
         """The half-width of its scale's interval, in logarithms."""
         return float(np.log((self.scene.scale_interval or _OLD_INTERVAL)[1]))
+
+    @cached_property
+    def bounds(self) -> tuple[Wall, ...]:
+        """The outermost walls that show. Nothing in the room is behind one of them."""
+        layout = self.scene.layout
+        return tuple(wall for wall in layout.walls if wall.name in self.scene.seen and layout.is_outermost(wall))
 
     @cached_property
     def camera(self) -> Camera:

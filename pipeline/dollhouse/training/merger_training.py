@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,13 +12,16 @@ from sklearn.preprocessing import StandardScaler
 
 from dollhouse.evaluation.pairs import Motion, true_motion
 from dollhouse.evaluation.truth import Truth
-from dollhouse.merging.linking import looks_alike, proposals
+from dollhouse.merging.linking import Proposal, looks_alike, proposals
 from dollhouse.merging.merger import Merger
+from dollhouse.merging.proposing import by_features
 from dollhouse.merging.views import View
 
-_STRANGERS = 3  # photos of other rooms that each photo is paired with: those that look most like it
+_STRANGERS = 4  # photos of other rooms that each photo is paired with: those that look most like it
 _HOME = 8  # among so many before and after it in the index, which stand in for the rest of its home
 _DEGREES, _METRES, _PER_METRE = 15, 0.45, 0.15  # within which a pose is right; the last grows with the baseline
+_CAST = (10, 5, 9)  # standard deviations in CIELAB
+_DARKEST = (0, -np.inf, -np.inf)
 _HIDDEN, _DECAY = 24, 9.0  # chosen by cross-validation
 
 
@@ -34,18 +38,28 @@ def examples(views: Sequence[View], truths: Sequence[Truth]) -> Iterator[Example
     A pose that is nearly right teaches nothing, and is left out.
     """
     scenes, numbers = np.array([truth.scene for truth in truths]), np.arange(len(views))
+    rng = np.random.default_rng(0)
     same = scenes[:, None] == scenes
     likeness = np.where(same | (np.abs(numbers[:, None] - numbers) > _HOME), -np.inf, looks_alike(views))
     nearest = np.argsort(-likeness, axis=1)[:, :_STRANGERS]
     for a, b in sorted({(min(a, b), max(a, b)) for a, others in enumerate(nearest) for b in others if not same[a, b]}):
-        yield from (Example(found.features, False) for found in proposals(views[a], views[b]))
+        for found in proposals(views[a], views[b]) + _in_other_light(views[a], views[b], rng):
+            yield Example(found.features, False)
     for a, b in itertools.combinations(range(len(views)), 2):
         if same[a, b] and (true := true_motion(truths[a], truths[b])):
             metres = _METRES + _PER_METRE * float(np.linalg.norm(true.translation))
-            for found in proposals(views[a], views[b]):
+            for found in proposals(views[a], views[b]) + _in_other_light(views[a], views[b], rng):
                 ours = Motion.between(views[a].scene.camera, found.pose.camera(views[b].scene.camera))
                 if (right := ours.is_near(true, _DEGREES, metres)) or not ours.is_near(true, 2 * _DEGREES, 2 * metres):
                     yield Example(found.features, right)
+
+
+def _in_other_light(first: View, second: View, rng: np.random.Generator) -> list[Proposal]:
+    """With another white balance and exposure, for photos whose features must then outweigh their colours."""
+    if second.colors is None or not by_features(first, second, first.keypoints.matches(second.keypoints)):
+        return []
+    cast = rng.normal(0, _CAST).astype(np.float32)
+    return proposals(first, replace(second, colors=np.maximum(second.colors + cast, _DARKEST)))[:1]
 
 
 def fit_merger(found: Sequence[Example]) -> tuple[Merger, dict[str, float]]:
