@@ -16,9 +16,10 @@ from dollhouse.merging.views import View
 _NEIGHBOURS, _FURTHER = 3, 4
 _MANY_MATCHES = 50  # 3% of the pairs from different rooms have as many
 
-# The chances of a right pose from which a link is made: at all; between two rooms of several photos; and before the
-# others are heard. A wrong pose is mostly a wrong one in the right room, so the first is stricter than it looks.
-_LIKELY, _VERY_LIKELY, _CERTAIN = 0.33, 0.8, 0.97
+# The chances of a right pose from which a link is made, by how many of its two ends are rooms of several photos already.
+# A wrong pose is mostly a wrong one in the right room, so they are stricter than they look.
+_LIKELY = (0.25, 0.6, 0.85)
+_CERTAIN = 0.97  # from which it is made before the others are heard
 
 
 @dataclass
@@ -43,8 +44,8 @@ def clusters(views: Sequence[View], merger: Merger) -> list[Cluster]:
         elif found:
             waiting.append((a, b, found))
     for a, b, found in sorted(waiting, key=lambda each: -each[2].chance):
-        both_are_rooms = min(len(cluster_of[a].poses), len(cluster_of[b].poses)) > 1
-        if cluster_of[a] is not cluster_of[b] and found.chance >= (_VERY_LIKELY if both_are_rooms else _LIKELY):
+        rooms = sum(len(cluster_of[end].poses) > 1 for end in (a, b))
+        if cluster_of[a] is not cluster_of[b] and found.chance >= _LIKELY[rooms]:
             _join(cluster_of, a, b, found)
     return list({id(cluster): cluster for cluster in cluster_of}.values())
 

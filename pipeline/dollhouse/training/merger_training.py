@@ -1,11 +1,13 @@
 """Fitting the chance that a proposed pose of two photos is right."""
 
 import itertools
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import StandardScaler
@@ -16,13 +18,15 @@ from dollhouse.merging.linking import Proposal, looks_alike, proposals
 from dollhouse.merging.merger import Merger
 from dollhouse.merging.proposing import by_features
 from dollhouse.merging.views import View
+from dollhouse.scene.arrays import Array
+from dollhouse.scene.odds import expit
 
 _STRANGERS = 4  # photos of other rooms that each photo is paired with: those that look most like it
 _HOME = 8  # among so many before and after it in the index, which stand in for the rest of its home
 _DEGREES, _METRES, _PER_METRE = 15, 0.45, 0.15  # within which a pose is right; the last grows with the baseline
 _CAST = (10, 5, 9)  # standard deviations in CIELAB
 _DARKEST = (0, -np.inf, -np.inf)
-_HIDDEN, _DECAY = 24, 9.0  # chosen by cross-validation
+_NETWORKS, _HIDDEN, _DECAY, _STEPS = 6, 16, 12.0, 80  # chosen by cross-validation
 
 
 class Example(NamedTuple):
@@ -67,13 +71,22 @@ def fit_merger(found: Sequence[Example]) -> tuple[Merger, dict[str, float]]:
     vectorizer, right = DictVectorizer(sparse=False), np.array([example.right for example in found])
     table = vectorizer.fit_transform([example.features for example in found])
     scaler = StandardScaler().fit(table)
-    model = MLPClassifier((_HIDDEN,), alpha=_DECAY, solver="lbfgs", max_iter=3000, random_state=0)
-    misses = model.fit(scaler.transform(table), right).predict_proba(scaler.transform(table))[:, 1] - right
-    first = model.coefs_[0] / scaler.scale_[:, None]
+    networks = [_network(scaler.transform(table), right, seed) for seed in range(_NETWORKS)]
+    # The mean of several networks' logits is one network with all their hidden units.
+    first = np.hstack([it.coefs_[0] for it in networks]) / scaler.scale_[:, None]
+    last = np.r_[*(it.coefs_[1].ravel() for it in networks), sum(it.intercepts_[1] for it in networks)]
     merger = Merger(
         dict(zip(vectorizer.get_feature_names_out().tolist(), first, strict=True)),
-        model.intercepts_[0] - scaler.mean_ @ first,
-        np.r_[model.coefs_[1].ravel(), model.intercepts_[1]],
+        np.hstack([it.intercepts_[0] for it in networks]) - scaler.mean_ @ first,
+        last / _NETWORKS,
     )
+    misses = expit(np.array([merger.logit(example.features) for example in found])) - right
     figures = {"proposals": len(found), "proposals_right": right.mean(), "brier_score": np.mean(misses**2)}
     return merger, {name: round(float(value), 3) for name, value in figures.items()}
+
+
+def _network(table: Array, right: Array, seed: int) -> MLPClassifier:
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # it is stopped early on purpose
+        return MLPClassifier((_HIDDEN,), alpha=_DECAY, solver="lbfgs", max_iter=_STEPS, random_state=seed).fit(
+            table, right
+        )
