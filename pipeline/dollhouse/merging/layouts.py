@@ -14,8 +14,9 @@ from dollhouse.scene.layout import Layout
 from dollhouse.scene.polygons import outline_of
 
 # Metres.
-_SAME_WALL, _PER_METRE = 0.3, 0.1  # apart, and more for each metre from the cameras
+_SAME_WALL, _PER_METRE = 0.2, 0.1  # apart, and more for each metre from the cameras
 _BEHIND_THE_CAMERA = 0.08  # a photographer may stand in a doorway, but the room must hold the camera
+_GIVES_WAY = 0.7  # the furthest that a wall is moved for that
 _ELSEWHERE = 100.0
 _SLIVER = 0.2
 _SEEN_FREE, _SEEN_FREE_AREA = 0.35, 0.6  # share of a cell, and square metres, that must show for it to be floor
@@ -78,7 +79,7 @@ def _agreed(lines: list[_Line], eyes: Array) -> list[_Line]:
         weights = [1 / (1 + line.distance) ** 2 + 1e-9 for line in group]
         offset = float(np.average([line.offset for line in group], weights=weights))
         beyond = outward * (eyes[:, axis] - offset) + _BEHIND_THE_CAMERA
-        offset += outward * beyond[beyond < 2 * _SAME_WALL].max(initial=0)
+        offset += outward * beyond[beyond < _GIVES_WAY].max(initial=0)
         agreed += [line._replace(offset=round(offset, 4)) for line in group]
     return sorted(agreed)
 

@@ -22,7 +22,7 @@ _BLUR = 0.15  # metres added to each side of two boxes before they are compared
 _SAME_KIND, _KINDRED = 0.25, 0.8  # share of the smaller box that they must have in common to be one piece
 _OPTIONS = 3  # sightings of one piece that are tried
 _STRIDES = (0.12, 0.05)  # metres
-_RULED_OUT = 1.0  # what the other photos must say against a piece, over what its own say for it
+_RULED_OUT = 1.5  # what the other photos must say against a piece, over what its own say for it
 _NOTHING = 2e-4  # a gain that says nothing
 
 

@@ -15,7 +15,7 @@ from dollhouse.scene.layout import Layout
 
 # Metres.
 _TOUCHING = 0.06
-_MOST_PUSHED = 0.6
+_MOST_PUSHED = 0.8
 _HAIR = 0.005
 _CAMERA = (0.05, 0.05, 0.15)  # how far one reaches
 _PUSHES = 3
