@@ -18,11 +18,23 @@ from dollhouse.scene.camera import Camera, rotation_from_angles
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
+from scipy.spatial.transform import Rotation
 
 poses = st.builds(
-    Pose, st.floats(-7, 7), st.floats(0.5, 2), st.tuples(*[st.floats(-5, 5)] * 3).map(np.array)
+    Pose.upright, st.floats(-7, 7), st.floats(0.5, 2), st.tuples(*[st.floats(-5, 5)] * 3).map(np.array)
 )  # fmt: skip
 POINTS = np.random.default_rng(0).uniform(0, 3, (30, 3))
+
+
+def stretch(camera, zoom, turn=(0.0, 0, 0)):
+    """About a camera: along its axis, and then by a rotation vector."""
+    matrix = np.eye(3) + (zoom - 1) * np.outer(camera.rotation[2], camera.rotation[2])
+    return Pose.taking(camera.position, camera.position, Rotation.from_rotvec(turn).as_matrix() @ matrix)
+
+
+def pixels(camera, points):
+    seen = (points - camera.position) @ camera.projection(640, 480).T
+    return seen[:, :2] / seen[:, 2:]
 
 
 @given(poses, poses)
@@ -34,14 +46,41 @@ def test_poses_compose_invert_and_leave_a_cameras_picture_alone(one, other):
     assert after == pytest.approx(one.scale * before, abs=1e-9)
 
 
+@given(poses, st.floats(0.7, 1.4))
+def test_a_stretch_along_the_line_of_sight_is_a_change_of_lens(pose, zoom):
+    camera = Camera.centred(640, 480, 400, rotation_from_angles(0.3, -0.2), (1, -4, 1.5))
+    pose = pose.after(stretch(camera, zoom))
+    assert pose.camera(camera).focal_px == pytest.approx(400 * zoom)
+    assert pixels(pose.camera(camera), pose(POINTS)) == pytest.approx(pixels(camera, POINTS))
+
+
 def test_adjusting_recovers_a_pose_in_spite_of_wrong_ties(furnished, perfect_cues):
     view = View.of(scene := furnished(), perfect_cues(scene), None)
-    true, theirs = Pose(QUARTER, 1.1, np.array([2, 1, 0])), POINTS.copy()
+    true, theirs = Pose.upright(QUARTER, 1.1, np.array([2, 1, 0])), POINTS.copy()
     ours = true(theirs)
     theirs[:5] += 1
-    ties = Ties(ours, theirs, np.tile(0.02**2 * np.eye(3), (len(ours), 1, 1)))
-    here, there = adjusted([view, view], [Pose.unmoved(), Pose(QUARTER, 1, np.array([2.2, 0.9, 0]))], {(0, 1): ties})
+    ties = Ties(np.array([ours, theirs]), np.tile(0.02**2 * np.eye(3), (2, len(ours), 1, 1)))
+    rough = [Pose.unmoved(), Pose.upright(QUARTER, 1, np.array([2.2, 0.9, 0]))]
+    here, there = adjusted([view, view], rough, {(0, 1): ties}, (0.02, 0.01, 0, 0))
     assert here.inverse.after(there)(POINTS) == pytest.approx(true(POINTS), abs=0.02)
+
+
+@pytest.mark.parametrize("lens_is_known", [False, True])
+def test_shared_points_mend_a_wrong_tilt_and_lens_but_leave_a_known_lens(furnished, perfect_cues, lens_is_known):
+    true = furnished()
+    mistake = stretch(true.camera, 1.15, (0.06, 0, 0))
+    mistaken = true.from_camera(mistake.camera(true.camera))
+    views = [View.of(true, perfect_cues(true), None, True), View.of(mistaken, perfect_cues(true), None, lens_is_known)]
+    ties = Ties(np.array([POINTS, mistake(POINTS)]), np.tile(0.01**2 * np.eye(3), (2, len(POINTS), 1, 1)))
+    poses = adjusted(views, [Pose.unmoved()] * 2, {(0, 1): ties}, (0.05, 0.02, 0.01, 0, 0, 0))
+    first, second = (pose.camera(view.scene.camera) for pose, view in zip(poses, views, strict=True))
+    assert second.focal_px == pytest.approx((mistaken if lens_is_known else true).camera.focal_px, rel=0.005)
+    assert lens_is_known or Motion.between(first, second).is_near(Motion(np.eye(3), np.zeros(3)), 0.2, 0.02)
+
+
+def test_photos_under_another_white_balance_are_still_one_room(home, matcher):
+    first, second = (open_photo(home[0] / f"bed-{number}.jpg").pixels for number in range(2))
+    assert matcher.match_room([first, (second * (1, 0.85, 0.65)).astype(np.uint8)]).photos == (0, 1)
 
 
 @pytest.fixture(scope="module")

@@ -1,5 +1,6 @@
 """One layout from those of several views. A wall that any of them shows is there, unless another sees through it."""
 
+import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -20,7 +21,6 @@ _GIVES_WAY = 0.7  # the furthest that a wall is moved for that
 _ELSEWHERE = 100.0
 _SLIVER = 0.2
 _SEEN_FREE, _SEEN_FREE_AREA = 0.35, 0.6  # share of a cell, and square metres, that must show for it to be floor
-_TRUSTED = 3  # views whose outline is also tried alone
 
 
 class _Line(NamedTuple):
@@ -47,10 +47,17 @@ def joint_layouts(views: Sequence[View], poses: Sequence[Pose], eyes: Array, hei
     )
     in_sight = shapely.area(shapely.intersection(cells, shown))
     seen_free = in_sight > np.maximum(_SEEN_FREE * shapely.area(cells), _SEEN_FREE_AREA)
-    by_all, stood_in = allowed.all(axis=0), shapely.intersects(cells, shapely.multipoints(eyes[:, :2]))
-    floors = np.unique([by_all, by_all | seen_free, *allowed[:_TRUSTED], allowed.any(axis=0)] | stood_in, axis=0)
+    stood_in = shapely.intersects(cells, shapely.multipoints(eyes[:, :2]))
+    believed = np.array([allowed[list(some)].all(axis=0) for some in _believable(len(views))])
+    floors = np.unique(np.r_[believed, believed | seen_free, [allowed.any(axis=0)]] | stood_in, axis=0)
     layouts = (Layout(outline_of(shapely.union_all(cells[floor])), height) for floor in floors if floor.any())
     return [layout for layout in layouts if layout.contains(eyes).all()]
+
+
+def _believable(count: int) -> set[tuple[int, ...]]:
+    """Sets of views whose walls may all be real: every view, all but one, or one."""
+    views = range(count)
+    return {some for size in (count, max(count - 1, 1), 1) for some in itertools.combinations(views, size)}
 
 
 def _lines(number: int, view: View, pose: Pose) -> list[_Line]:

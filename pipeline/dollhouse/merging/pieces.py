@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -31,6 +31,11 @@ class _Sighting(NamedTuple):
     item: Placement
     hold: Hold
 
+    @classmethod
+    def of(cls, number: int, witness: Witness, item: Placement) -> Self:
+        hold = Hold.of(item, witness.view.scene)
+        return cls(number, witness.pose.piece(item, witness.view.eye, hold.mount == "floor"), hold)
+
     @property
     def weight(self) -> float:
         return (self.item.score or 0.5) * (0.2 + self.item.visible)
@@ -39,7 +44,7 @@ class _Sighting(NamedTuple):
 def joint_pieces(witnesses: Sequence[Witness], floor: Floor) -> tuple[Placement, ...]:
     """A piece seen twice is one piece, and one that another view rules out goes."""
     sightings = [
-        _Sighting(number, witness.pose.piece(item), Hold.of(item, witness.view.scene))
+        _Sighting.of(number, witness, item)
         for number, witness in enumerate(witnesses)
         for item in witness.view.scene.objects
     ]

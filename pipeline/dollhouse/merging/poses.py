@@ -13,6 +13,8 @@ from dollhouse.scene.furnished import Placement
 
 QUARTER = np.pi / 2
 
+_MOST_SLID = 1.15  # factor on a piece's distance
+
 
 @dataclass(frozen=True, eq=False)
 class Pose:
@@ -82,11 +84,17 @@ class Pose:
             camera, focal_px=camera.focal_px * float(zoom), rotation=rotation, position=self(camera.position)
         )
 
-    def piece(self, item: Placement) -> Placement:
-        """It stays square to the walls, and on the floor if it was. A real product keeps its size."""
-        x, y, _ = self(np.array(item.center))
-        growth = self.scale if item.source == BUILT_IN else 1.0
-        underside = self.scale * (item.center[2] - item.size[2] / 2)
-        center = vector((x, y, underside + growth * item.size[2] / 2))
-        moved = replace(item, center=center, yaw=float(item.yaw + self.quarters * QUARTER))
+    def piece(self, item: Placement, eye: Array, stands: bool) -> Placement:
+        """It stays upright and square to the walls. A real product keeps its size.
+
+        One that `stands` slides along the rays from the `eye` that saw it until it meets the floor, and so keeps its
+        place in the photo.
+        """
+        center, eye = self(np.array(item.center)), self(eye)
+        below_eye = eye[2] - center[2] + self.scale * item.size[2] / 2
+        reach = float(np.clip(eye[2] / max(below_eye, 1e-3), 1 / _MOST_SLID, _MOST_SLID)) if stands else 1.0
+        growth = self.scale * reach if item.source == BUILT_IN else 1.0
+        moved = replace(
+            item, center=vector(eye + reach * (center - eye)), yaw=float(item.yaw + self.quarters * QUARTER)
+        )
         return moved.stretched(np.multiply(item.size, growth).tolist())
