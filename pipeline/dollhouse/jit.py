@@ -5,11 +5,13 @@ cache misses edits to a callee in another file: `make clean` empties it.
 """
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
+import llvmlite.binding as llvm
 import numba
 import numpy as np
+from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
 
 single: Any = np.float32
@@ -23,12 +25,24 @@ def _compiled[Function: Callable[..., Any]](function: Function, **options: bool)
     dispatcher.get_call_template = lambda types, named: template(tuple(map(numba.types.unliteral, types)), named)
     # Before reading a kernel from its cache, it would import all that compiling needs, for a third of a second.
     dispatcher._cache.load_overload = partial(_load, dispatcher._cache)
+    if not options.get("no_cpython_wrapper"):
+        dispatcher._cache._impl.rebuild = _rebuilt
     return dispatcher
 
 
-def _load(cache: Any, signature: Any, context: Any) -> Any:
+def _load(store: Any, signature: Any, context: Any) -> Any:
     rtsys.initialize(context)
-    return cache._load_overload(signature, context)
+    return store._load_overload(signature, context)
+
+
+def _rebuilt(context: Any, stored: Any) -> Any:
+    """A cached kernel. Its bitcode takes longer to parse than all the rest, and only compiling a caller needs it."""
+    (name, kind, (machine_code, bitcode)), description, *rest = stored
+    context.codegen()._engine._defined_symbols |= {description.llvm_func_name, description.llvm_cpython_wrapper_name}
+    empty = llvm.parse_assembly("").as_bitcode()
+    result = CompileResult._rebuild(context, (name, kind, (machine_code, empty)), description, *rest)
+    result.library._get_module_for_linking = cache(partial(llvm.parse_bitcode, bitcode))
+    return result
 
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:

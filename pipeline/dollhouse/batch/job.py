@@ -10,7 +10,7 @@ import cv2
 from dollhouse.batch.loading import ModelSource, models_from
 from dollhouse.cues.backbones import SMALL
 from dollhouse.cues.cues import Cues
-from dollhouse.cues.weights import CUES_FILE, backbone_digest, file_digest, trained_file
+from dollhouse.cues.weights import backbone_digest, file_digest, trained_file
 from dollhouse.errors import DollhouseError
 from dollhouse.io.files import short_hash
 from dollhouse.matching.ranker import LAYOUT_FILE, RANKER_FILE
@@ -21,7 +21,7 @@ from dollhouse.render.choice import RendererName
 from dollhouse.store.run import Run
 from dollhouse.viewpoint.gate import GATE_FILE
 
-_TRAINED = {"cue network": CUES_FILE, "gate": GATE_FILE, "layout model": LAYOUT_FILE, "ranker": RANKER_FILE}
+_TRAINED = {"gate": GATE_FILE, "layout model": LAYOUT_FILE, "ranker": RANKER_FILE}
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,8 @@ class Job:
         searches = not (settings.exhaustive or settings.layout_only)
         identity["ordering"] = short_hash(models.search.ordering.basis.tobytes()) if searches else None
         identity["layouts"] = short_hash(models.solved.boxes.tobytes()) if models.solved else None
-        identity["cues"] = f"{identity['cue network']} at {settings.work.patches} patches"
+        networks = " and ".join(map(file_digest, models.extractor.trained_files(settings.work.patches)))
+        identity["cue network"], identity["cues"] = networks, f"{networks} at {settings.work.patches} patches"
         identity["backbone"], identity["method"] = backbone_digest(), METHOD_VERSION
         if identity["backbone"] != SMALL.digest:
             identity["cues"] += f" on the backbone {identity['backbone']}"

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import json
+import os
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -231,11 +232,27 @@ def doctor(scheduler: options.Scheduler = None) -> None:
 def run() -> None:
     """Exit with 0 if the job finished, 1 if it could not, and 2 on wrong usage."""
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
-    atexit.register(gc.freeze)  # or it would walk every library's objects once more
+    statuses = [1]
+    atexit.register(lambda: _leave(statuses[-1]))  # the first to be registered is the last to run
+    statuses.append(_exit_status())
+    sys.exit(statuses[-1])
+
+
+def _exit_status() -> int:
     try:
         app()
+    except SystemExit as finished:
+        return int(finished.code or 0)
     except Exception as error:
         if not (isinstance(error, DollhouseError) or is_storage_error(error)):
             raise
         echo(f"Error: {error if isinstance(error, DollhouseError) else storage_failure(error)}", err=True)
-        sys.exit(2 if isinstance(error, UsageError) else 1)
+        return 2 if isinstance(error, UsageError) else 1
+    return 0
+
+
+def _leave(status: int) -> None:
+    """Once threads have ended and libraries have tidied up. Freeing their objects one by one would take 0.15 s."""
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(status)

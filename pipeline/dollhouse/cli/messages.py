@@ -1,8 +1,10 @@
 """What the commands print. Results go to standard output, progress to standard error."""
 
+import math
+import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
@@ -14,33 +16,48 @@ if TYPE_CHECKING:
 _LOG_SECONDS = 30  # between lines of progress, where there is no terminal to draw a bar on
 _MOST_REASONS = 8
 
+type _Show = Callable[[int, int, str], None]
+
 
 @contextmanager
 def progress_bar(unit: str) -> Iterator[Callable[[int, int], None]]:
     """A callback that shows the count, the rate and the time left."""
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TextColumn
-
-    console = Console(stderr=True)
-    started = logged = 0.0
-    columns = BarColumn(), TextColumn("{task.description}")
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("starting", total=None)
+    started = 0.0
+    with _bar() if sys.stderr.isatty() else nullcontext(_log()) as show:
 
         def update(done: int, total: int) -> None:
-            nonlocal started, logged
+            nonlocal started
             now = time.monotonic()
             started = started or now
             text = f"{done:,} of {total:,} {unit}"
             if done and now > started:
                 rate = done / (now - started)
                 text += f", {rate:.1f} a second, {timedelta(seconds=round((total - done) / rate))} left"
-            bar.update(task, completed=done, total=total, description=text)
-            if not console.is_terminal and (now > logged + _LOG_SECONDS or done == total):
-                logged = now
-                echo(text, err=True)
+            show(done, total, text)
 
         yield update
+
+
+@contextmanager
+def _bar() -> Iterator[_Show]:
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn
+
+    with Progress(BarColumn(), TextColumn("{task.description}"), console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("starting", total=None)
+        yield lambda done, total, text: bar.update(task, completed=done, total=total, description=text)
+
+
+def _log() -> _Show:
+    logged = -math.inf
+
+    def show(done: int, total: int, text: str) -> None:
+        nonlocal logged
+        if time.monotonic() > logged + _LOG_SECONDS or done == total:
+            logged = time.monotonic()
+            echo(text, err=True)
+
+    return show
 
 
 def show_status(status: Status) -> None:

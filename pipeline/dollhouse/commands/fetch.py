@@ -3,13 +3,15 @@
 import shutil
 from pathlib import Path
 
-from dollhouse.cues.weights import BACKBONE_FILE, backbone_file, trained_backbone
+from dollhouse.cues.weights import CUES_FILE, backbone_file, larger_network, staged_name, trained_backbone, trained_file
 from dollhouse.io.files import replacing
 
 
 def fetch(out: str | Path) -> Path:
-    """Copy the backbone's weights, the only thing that is ever downloaded, into a folder for `DOLLHOUSE_MODELS`."""
-    source = backbone_file(trained_backbone())
-    with replacing(Path(out) / BACKBONE_FILE) as temporary:
-        shutil.copyfile(source, temporary)
+    """Copy the backbones' weights, all that is ever downloaded, into a folder for `DOLLHOUSE_MODELS`."""
+    usual = trained_file(CUES_FILE)
+    for spec in {trained_backbone(usual), trained_backbone(larger_network(usual) or usual)}:
+        source = backbone_file(spec)
+        with replacing(Path(out) / staged_name(spec)) as temporary:
+            shutil.copyfile(source, temporary)
     return Path(out).absolute()

@@ -16,7 +16,6 @@ from dollhouse.commands.status import Status, status_of
 from dollhouse.cues.arrays import row_format
 from dollhouse.cues.devices import DeviceName
 from dollhouse.cues.onnx_network import prepared_model
-from dollhouse.cues.weights import CUES_FILE, trained_file
 from dollhouse.dataflow.pool import Pool
 from dollhouse.dataflow.spreading import ClusterRenderer
 from dollhouse.io.files import absolute
@@ -132,9 +131,9 @@ def _carry_out(manifest: Manifest, job: Job, pool: Pool, progress: Progress) -> 
     if not plan.pending:
         return plan, reports
     if plan.needs_network:
-        model = prepared_model(trained_file(CUES_FILE))
+        models = list(map(prepared_model, job.models.extractor.trained_files(job.settings.work.patches)))
         if pool.scheduler:
-            pool.supply([model.with_suffix(".npy"), model])
+            pool.supply([file for model in models for file in (model.with_suffix(".npy"), model)])
     manifest.run.cues.reserve(plan.shard_count, row_format(job.models.extractor.backbone))
     done, total = 0, plan.pending_photos
     progress(done, total)

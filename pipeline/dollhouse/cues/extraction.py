@@ -16,9 +16,9 @@ from dollhouse.cues.cues import Cues
 from dollhouse.cues.devices import DeviceName, Network, open_network
 from dollhouse.cues.grid import COLUMNS, ROWS
 from dollhouse.cues.lines import MOST_LINES, detect_lines
-from dollhouse.cues.pooling import pooled
+from dollhouse.cues.pooling import LOOKS, Look, pooled_detections, pooled_maps, unmirrored
 from dollhouse.cues.sketch import self_similar_lines
-from dollhouse.cues.weights import CUES_FILE, trained_backbone, trained_file
+from dollhouse.cues.weights import CUES_FILE, larger_network, trained_backbone, trained_file
 from dollhouse.photos.borders import content_box
 from dollhouse.photos.decoding import Photo, PhotoInput, open_photo
 from dollhouse.scene.arrays import Array, size_of
@@ -63,6 +63,16 @@ class CueExtractor:
     def network(self) -> Network:
         return open_network(self._device, self.trained)
 
+    @cached_property
+    def _larger_network(self) -> Network:
+        larger = larger_network(self.trained)
+        return open_network(self._device, larger) if larger else self.network
+
+    def trained_files(self, patches: int) -> list[Path]:
+        """Of the networks that look at a photo with so many patches."""
+        larger = larger_network(self.trained) if patches > _TRAINED_PATCHES else None
+        return [self.trained, larger] if larger else [self.trained]
+
     def extract(self, photo: PhotoInput | Cues, patches: int, stopwatch: Stopwatch | None = None) -> Cues:
         """With about that many patches in the network's input. Cues are handed back as they are."""
         if isinstance(photo, Cues):
@@ -73,7 +83,7 @@ class CueExtractor:
         with stopwatch.timing("lines"):
             prepared = self.prepare(decoded, patches)
         with stopwatch.timing("network"):
-            return prepared.completed(*self._run([prepared]))
+            return self._run([prepared])[0]
 
     def extract_with_tokens(self, photo: Photo, patches: int) -> tuple[Cues, Array]:
         """Of the whole photo, border and all; and the backbone's (rows, columns, channels) tokens."""
@@ -113,17 +123,21 @@ class CueExtractor:
         size = np.multiply(patch_grid(*size_of(pixels), patches), self.backbone.patch)
         return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
 
-    def _run(self, prepared: Sequence[Prepared]) -> list[Outputs]:
-        """More patches find more small things, but judge depth worse. So they are pooled with the usual number."""
-        pictures, guides = [item.picture for item in prepared], [item.guide for item in prepared]
-        if not (smaller := [item.smaller for item in prepared if item.smaller is not None]):
-            return self.network(pictures, guides)
-        looks = [
-            self.network([it[:, ::way] for it in inputs], [it[:, ::way] for it in guides])
-            for inputs in (pictures, smaller)
-            for way in (1, -1)
+    def _run(self, prepared: Sequence[Prepared]) -> list[Cues]:
+        if all(item.smaller is None for item in prepared):
+            outputs = self.network([item.picture for item in prepared], [item.guide for item in prepared])
+            return [item.completed(own) for item, own in zip(prepared, outputs, strict=True)]
+        by_photo = zip(*(self._looked(look, prepared) for look in LOOKS), strict=True)
+        return [
+            item.completed(pooled_maps(looks)).with_detections(pooled_detections(looks))
+            for item, looks in zip(prepared, by_photo, strict=True)
         ]
-        return list(map(pooled, zip(*looks, strict=True)))
+
+    def _looked(self, look: Look, prepared: Sequence[Prepared]) -> list[Outputs]:
+        network, way = self._larger_network if look.larger_network else self.network, -1 if look.mirrored else 1
+        pictures = [item.picture if look.more_patches or item.smaller is None else item.smaller for item in prepared]
+        outputs = network([it[:, ::way] for it in pictures], [item.guide[:, ::way] for item in prepared])
+        return list(map(unmirrored, outputs)) if look.mirrored else outputs
 
     def _prepared(self, batch: list[_Waiting], patches: int) -> dict[int, Prepared]:
         prepared = {}
@@ -134,5 +148,5 @@ class CueExtractor:
         return prepared
 
     def _completed(self, batch: list[_Waiting], prepared: dict[int, Prepared]) -> list[_Waiting]:
-        outputs = dict(zip(prepared, self._run(list(prepared.values())), strict=True))
-        return [prepared[n].completed(outputs[n]) if n in prepared else photo for n, photo in enumerate(batch)]
+        cues = dict(zip(prepared, self._run(list(prepared.values())), strict=True))
+        return [cues.get(number, photo) for number, photo in enumerate(batch)]

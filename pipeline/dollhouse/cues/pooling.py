@@ -1,25 +1,38 @@
-"""One opinion from several looks at a photo: at two sizes, each also in a mirror."""
+"""One opinion from several looks at a photo: by two networks, at two sizes, and in a mirror."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from dollhouse.cues import architecture as net
+from dollhouse.cues.detections import as_records, decode
+from dollhouse.scene.arrays import Array
+from dollhouse.scene.detection import CLASSES, overlaps, unsuppressed
+
+_SAME_PIECE = 0.6  # overlap of two looks' boxes
 
 
-def pooled(looks: Sequence[net.Outputs]) -> net.Outputs:
-    """Every second look is the mirror image of the one before. Detections are those of the first two."""
-    upright = [_unmirrored(look) if number % 2 else look for number, look in enumerate(looks)]
-    dense = np.array([look.detections for look in upright[:2]])
-    surest = dense[:, net.DETECTION_LOGITS].max(axis=1).argmax(axis=0)  # their peaks differ, so a mean would blunt both
-    return looks[0]._replace(
-        maps=np.mean([look.maps for look in upright], axis=0),
-        summary=np.mean([look.summary for look in upright], axis=0),
-        detections=np.take_along_axis(dense, surest[None, None], 0)[0],
-    )
+class Look(NamedTuple):
+    """One pass of a network over a photo."""
+
+    larger_network: bool
+    more_patches: bool
+    mirrored: bool
+    weight: float
 
 
-def _unmirrored(look: net.Outputs) -> net.Outputs:
+LOOKS = (
+    Look(False, True, False, 1),
+    Look(False, True, True, 1),
+    Look(True, False, False, 2),
+    Look(True, False, True, 2),
+)
+"""The first gives the embedding, and so must be the usual network's."""
+
+
+def unmirrored(look: net.Outputs) -> net.Outputs:
+    """From the outputs for a mirror image, those for the picture."""
     maps, summary, dense = look.maps[..., ::-1].copy(), look.summary.copy(), look.detections[..., ::-1].copy()
     maps[net.NORMAL.start] *= -1
     summary[[net.UP.start, net.OFF_CENTRE.start]] *= -1
@@ -27,3 +40,36 @@ def _unmirrored(look: net.Outputs) -> net.Outputs:
     left, right = net.LOG_REACHES.start, net.LOG_REACHES.start + 2
     dense[[left, right]] = dense[[right, left]]
     return look._replace(maps=maps, summary=summary, detections=dense)
+
+
+def pooled_maps(looks: Sequence[net.Outputs]) -> net.Outputs:
+    """The first look, with the mean maps and summary of all."""
+    weights = [look.weight for look in LOOKS]
+    maps, summaries = [look.maps for look in looks], [look.summary for look in looks]
+    return looks[0]._replace(maps=np.average(maps, 0, weights), summary=np.average(summaries, 0, weights))
+
+
+def pooled_detections(looks: Sequence[net.Outputs]) -> Array:
+    """DETECTION records, the best first. A piece has its mean score, so one that few looks find is doubtful.
+
+    Looks are compared by their boxes and not cell by cell, since each peaks at another cell of a piece.
+    """
+    own = [as_records(decode(look.detections)) for look in looks]
+    found, look_of = np.concatenate(own), np.repeat(range(len(own)), list(map(len, own)))
+    weights = [look.weight for look in LOOKS]
+    votes = found["score"] * np.divide(weights, sum(weights))[look_of]
+    order = np.argsort(-votes, kind="stable")
+    found, look_of, votes = found[order], look_of[order], votes[order]
+    same = (overlaps(found["box"], found["box"]) > _SAME_PIECE) & (look_of[:, None] != look_of)
+    same |= np.eye(len(found), dtype=bool)
+    leaders = unsuppressed(same)
+    pieces = found[leaders]
+    if not len(pieces):
+        return pieces
+    shares = (same[leaders].argmax(axis=0) == np.arange(len(leaders))[:, None]) * votes
+    by_class = shares @ np.eye(len(CLASSES))[found["kind"]]
+    pieces["kind"], pieces["score"] = by_class.argmax(axis=1), by_class.max(axis=1).clip(max=1)
+    pieces["rivals"] = shares @ (1 + found["rivals"] / found["score"]) - pieces["score"]
+    for name in ("box", "facing"):
+        pieces[name] = shares @ found[name] / shares.sum(axis=1, keepdims=True)
+    return pieces[np.argsort(-pieces["score"], kind="stable")]

@@ -16,6 +16,8 @@ from dollhouse.scene.arrays import Array
 BACKBONE_FILE = "model.safetensors"
 MODELS_VARIABLE = "DOLLHOUSE_MODELS"
 CUES_FILE = "cues.safetensors"
+LARGER_CUES_FILE = "cues-best.safetensors"
+"""A second network, which the preset `best` also asks. It counts only beside the `CUES_FILE` in use."""
 BACKBONE_KEY = "backbone"
 """In the metadata of `CUES_FILE`."""
 
@@ -29,7 +31,7 @@ def trained_backbone(trained: Path | None = None) -> Backbone:
     return BACKBONES[name]
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)
 def _backbone_name(trained: Path, changed_at: int) -> str:
     with safe_open(trained, "numpy") as file:
         return (file.metadata() or {}).get(BACKBONE_KEY, SMALL.name)
@@ -39,7 +41,7 @@ def backbone_file(spec: Backbone) -> Path:
     """A backbone's weights: in the folder that `DOLLHOUSE_MODELS` names, or else from the model hub's cache."""
     how_to_supply = (
         f"Run `dollhouse fetch --out DIR` on a machine with network access, or save "
-        f"https://huggingface.co/{spec.name}/resolve/{spec.revision}/{BACKBONE_FILE} in DIR. "
+        f"https://huggingface.co/{spec.name}/resolve/{spec.revision}/{BACKBONE_FILE} in DIR as {staged_name(spec)}. "
         f"Then set {MODELS_VARIABLE}=DIR."
     )
     if path := _supplied_backbone(spec):
@@ -54,10 +56,15 @@ def backbone_file(spec: Backbone) -> Path:
         raise DollhouseError(f"The weights of {spec.name} could not be downloaded. {how_to_supply}") from error
 
 
+def staged_name(spec: Backbone) -> str:
+    """What its weights are called in `DOLLHOUSE_MODELS`."""
+    return BACKBONE_FILE if spec == trained_backbone() else f"{spec.name.partition('/')[2]}.safetensors"
+
+
 def _supplied_backbone(spec: Backbone) -> Path | None:
     """The file in `DOLLHOUSE_MODELS`, unless it holds a backbone of another width."""
     folder = os.environ.get(MODELS_VARIABLE)
-    if not folder or not (path := Path(folder) / BACKBONE_FILE).is_file():
+    if not folder or not (path := Path(folder) / staged_name(spec)).is_file():
         return None
     try:
         with safe_open(path, "numpy") as file:
@@ -77,6 +84,11 @@ def trained_file(name: str) -> Path:
     """A file that `dollhouse train` writes: the one in `DOLLHOUSE_MODELS` if there is one, or else the shipped one."""
     folder = os.environ.get(MODELS_VARIABLE)
     return Path(folder) / name if folder and (Path(folder) / name).is_file() else SHIPPED / "weights" / name
+
+
+def larger_network(trained: Path) -> Path | None:
+    """The one that goes with a cue network, if any does."""
+    return path if (path := trained.with_name(LARGER_CUES_FILE)).is_file() else None
 
 
 def read_network(path: Path) -> dict[str, Array]:
