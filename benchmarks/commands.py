@@ -52,6 +52,7 @@ def many_photos(folder: Path, scratch: Path) -> None:
         "rescore": measured("rescore", run, scratch / "coco/annotations.json", "--out", scratch / "rescored.json"),
         "report": measured("report", run),
         "search --like": measured("search", run, "--like", dollhouse.search(run, has="bed")[0]["id"]),
+        "measure": measured("measure", run, "--out", scratch / "sizes.csv"),
         "status": measured("status", run),
         "score --sample 2": measured("score", run, "--sample", 2),
         "catalog order --sample 50": measured("catalog", "order", run, "--out", scratch / "ordered", "--sample", 50),
@@ -80,6 +81,7 @@ def one_photo(photo: Path, scratch: Path) -> dict[str, dict[str, float]]:
         "export": (["export", run, "--out", scratch / "e"], lambda: dollhouse.export(run, scratch / "e")),
         "report": (["report", run], lambda: dollhouse.report(run)),
         "search": (["search", run, "--has", "bed"], lambda: dollhouse.search(run, has="bed")),
+        "measure": (["measure", run, "--out", scratch / "m.csv"], lambda: dollhouse.measure(run, scratch / "m.csv")),
         "fit": (["fit", *room, "--size", 2, 1, 1], lambda: dollhouse.fit(run, name, (2, 1, 1))),
         "free-space": (["free-space", *room, "--out", scratch / "f"], lambda: dollhouse.free_space(run, name)),
         "afford": (["afford", *room, "--out", scratch / "a"], lambda: dollhouse.afford(run, name, scratch / "a")),
@@ -94,7 +96,18 @@ def one_photo(photo: Path, scratch: Path) -> dict[str, dict[str, float]]:
         seconds = min(timeit.repeat(call, number=1, repeat=2))
         rows[command] = ({"shell": measured(*line)["wall s"]} if line else {}) | {"function": seconds}
     inserting = measured("insert", *room, "--category", "armchair", "--out", scratch / "inserted.jpg")
-    return rows | {"insert": {"shell": inserting["wall s"]}}
+    staging = measured("stage", *room, "--empty", "--furnish", "living_room", "--out", scratch / "staged.jpg")
+    slow = {"insert": inserting, "stage": staging, "merge, of two": merging(photo, scratch)}
+    return rows | {command: {"shell": row["wall s"]} for command, row in slow.items()}
+
+
+def merging(photo: Path, scratch: Path) -> dict[str, float]:
+    """Of a photo and a crop of it."""
+    with Image.open(photo) as image:
+        image.crop((image.width // 8, 0, *image.size)).save(scratch / "crop.jpg", quality=92)
+    (scratch / "two.csv").write_text(f"path,listing\n{photo.name},A\ncrop.jpg,A\n")
+    dollhouse.match(scratch / "two.csv", scratch / "two")
+    return measured("merge", scratch / "two", "--by", "listing")
 
 
 def main(folder: Path, scratch: Path) -> None:

@@ -1,14 +1,14 @@
 """From a candidate to the scene that users get."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from dollhouse.catalog.assets import Asset, Mount
 from dollhouse.cues.cues import Cues
-from dollhouse.render.cpu import draw
+from dollhouse.render.cpu import cells_alone, draw
 from dollhouse.render.interface import Buffers
 from dollhouse.render.planes import FINE_GRID
 from dollhouse.scene.arrays import Array, point, vector
@@ -56,10 +56,9 @@ def _hung(item: Placement, mount: Mount, viewpoint: Viewpoint, layout: Layout) -
 def publish(buffers: Buffers, cues: Cues, scores: Sequence[float | None], openings: tuple[Opening, ...] = ()) -> Scene:
     """A drawn scene with its room on the origin, its camera in the whole photo, and what is seen marked."""
     scene, corner = buffers.scene, np.array(buffers.scene.layout.min)
-    shown = np.bincount(buffers.pieces[buffers.furnished], minlength=len(scene.objects))
     objects = tuple(
-        replace(item, center=vector(item.center - corner), visible=_visible(buffers, item, count), score=score)
-        for item, count, score in zip(scene.objects, shown.tolist(), scores, strict=True)
+        replace(item, center=vector(item.center - corner), visible=visible, score=score)
+        for item, visible, score in zip(scene.objects, _visible(buffers), scores, strict=True)
     )
     principal_point = point(scene.camera.principal_point + cues.content_origin)
     pose = scene.camera.rotation, scene.camera.position - corner
@@ -70,22 +69,18 @@ def publish(buffers: Buffers, cues: Cues, scores: Sequence[float | None], openin
 
 def as_seen(scene: Scene) -> Scene:
     """With each piece's `visible` for the first camera alone."""
-    buffers = draw(scene, *FINE_GRID)
-    shown = iter(np.bincount(buffers.pieces[buffers.furnished], minlength=len(scene.objects)).tolist())
-    return replace(
-        scene, objects=tuple(replace(it, visible=_visible(buffers, it, next(shown))) for it in scene.objects)
-    )
+    shares = zip(scene.objects, _visible(draw(scene, *FINE_GRID)), strict=True)
+    return replace(scene, objects=tuple(replace(item, visible=share) for item, share in shares))
 
 
-def _visible(buffers: Buffers, item: Placement, shown: int) -> float:
-    """The share of a piece that is in the frame, times the share of that which other pieces leave to be seen."""
-    if not shown:
-        return 0.0
-    scene = buffers.scene
-    alone = np.count_nonzero(draw(replace(scene, objects=(item,)), *buffers.size).furnished)
-    u, v, z = scene.camera.projection(1, 1) @ (item.to_world(_LATTICE * item.size) - scene.camera.position).T
-    in_frame = np.mean((u > 0) & (u < z) & (v > 0) & (v < z))
-    return round(max(float(in_frame * shown / max(alone, shown)), _LEAST_VISIBLE), 3)
+def _visible(buffers: Buffers) -> Iterator[float]:
+    """The share of each piece that is in the frame, times the share of that which other pieces leave to be seen."""
+    scene, projection = buffers.scene, buffers.scene.camera.projection(1, 1)
+    counts = np.bincount(buffers.pieces[buffers.furnished], minlength=len(scene.objects)).tolist()
+    for item, shown, alone in zip(scene.objects, counts, cells_alone(scene, *buffers.size), strict=True):
+        u, v, z = projection @ (item.to_world(_LATTICE * item.size) - scene.camera.position).T
+        in_frame = np.mean((u > 0) & (u < z) & (v > 0) & (v < z))
+        yield round(max(float(in_frame * shown / max(alone, shown)), _LEAST_VISIBLE), 3) if shown else 0.0
 
 
 def seen_faces(buffers: Buffers, cues: Cues) -> tuple[str, ...]:

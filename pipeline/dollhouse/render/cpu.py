@@ -63,14 +63,30 @@ def view_of(scene: Scene, columns: int, rows: int) -> Record:
 
 def draw(scene: Scene, columns: int, rows: int) -> Buffers:
     """See `Draw`."""
-    layout, view = scene.layout, view_of(scene, columns, rows)
-    layer = new_layer(columns + -columns % LANES, rows)
-    if is_box(layout):
+    view, layer = _empty_room(scene, columns, rows)
+    _draw_meshes([item.mesh for item in scene.objects], piece_records(scene.objects), view, layer)
+    return Buffers.of(scene, layer[NEARNESS, :, :columns], layer[VALUE, :, :columns] + scene.layout.face_count)
+
+
+def cells_alone(scene: Scene, columns: int, rows: int) -> list[int]:
+    """How many each piece would cover if it were the only one."""
+    view, empty = _empty_room(scene, columns, rows)
+    layer, counts = new_layer(*size_of(empty[0])), []
+    for item in scene.objects:
+        layer[:] = empty
+        _draw_meshes([item.mesh], piece_records([item]), view, layer)
+        counts.append(int(np.count_nonzero(layer[VALUE, :, :columns] >= 0)))
+    return counts
+
+
+def _empty_room(scene: Scene, columns: int, rows: int) -> tuple[Record, Array]:
+    """Its view, and a layer that shows it."""
+    view, layer = view_of(scene, columns, rows), new_layer(columns + -columns % LANES, rows)
+    if is_box(scene.layout):
         _draw_box(view, layer)
     else:
-        _draw_shell(layout, view, layer)
-    _draw_meshes([item.mesh for item in scene.objects], piece_records(scene.objects), view, layer)
-    return Buffers.of(scene, layer[NEARNESS, :, :columns], layer[VALUE, :, :columns] + layout.face_count)
+        _draw_shell(scene.layout, view, layer)
+    return view, layer
 
 
 def draw_mesh(mesh: Mesh, camera: Camera, columns: int, rows: int) -> Array:

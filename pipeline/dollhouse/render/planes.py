@@ -11,6 +11,8 @@ where `r = w * evidence[DEPTH] * depth_scale - 1` and `t` is `DEPTH_TOLERANCE`. 
 A *layer* holds the nearest surface drawn so far: its inverse depth (0 where there is none) and a value.
 """
 
+import math
+
 import numpy as np
 
 from dollhouse.scene.arrays import Array
@@ -30,7 +32,7 @@ FINE_GRID = (128, 96)
 
 def aligned_zeros(*shape: int) -> Array:
     """A float32 array that starts on a cache line, so that no eight-lane load straddles two."""
-    count = int(np.prod(shape))
+    count = math.prod(shape)
     spare = np.zeros(count + 16, np.float32)
     return spare[-spare.ctypes.data % 64 // 4 :][:count].reshape(shape)
 

@@ -74,7 +74,7 @@ class Hypotheses(NamedTuple):
 
 def starts_of(counts: Sequence[int] | Array) -> Array:
     """Where each of several runs of these lengths starts, and where the last ends."""
-    return np.r_[0, np.cumsum(counts)].astype(np.int32)
+    return np.cumulative_sum(np.asarray(counts, np.int32), dtype=np.int32, include_initial=True)
 
 
 def pack_triangles(meshes: Sequence[Mesh]) -> Triangles:

@@ -58,7 +58,7 @@ class Placement:
     def stretched(self, size: Sequence[float]) -> Self:
         """With that width, depth and height, about the same middle."""
         own = self.shared_mesh
-        if np.allclose(size, own.size, rtol=0, atol=_SAME_SIZE):
+        if np.abs(np.subtract(size, own.size)).max() <= _SAME_SIZE:
             return replace(self, mesh=own, unstretched=None)
         return replace(self, mesh=own.resized(size), unstretched=own)
 

@@ -53,7 +53,7 @@ class Wall:
     start: Point
     end: Point
 
-    @property
+    @cached_property
     def length(self) -> float:
         return float(np.hypot(*np.subtract(self.end, self.start)))
 
@@ -110,6 +110,9 @@ class Wall:
         return np.stack(np.broadcast_arrays(x, y, height), axis=-1)
 
     def holds(self, opening: Opening) -> bool:
+        (x, y), (along_x, along_y) = self.start, self.direction.tolist()
+        if abs((opening.start[1] - y) * along_x - (opening.start[0] - x) * along_y) >= _ON_WALL:  # as most are, quickly
+            return False
         return bool(self.distance(np.array([opening.start, opening.end])).max() < _ON_WALL)
 
     def span(self, opening: Opening) -> tuple[float, float]:
