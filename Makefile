@@ -30,7 +30,8 @@ lint: .venv/installed-dev
 # TRUTH has depth and labels, BOXED has boxes, UNLABELLED is plain photos, and FURNITURE is textured 3D models.
 TRAIN := $(BIN)/dollhouse train
 CUES = $(TRAIN) cues --truth "$(TRUTH)" --cache runs/network/cache
-ALL_PHOTOS = --boxes "$(BOXED)" --unlabelled "$(UNLABELLED)" --catalog runs/network/catalog --renders 2000 --teacher runs/network/maps
+OTHER_PHOTOS = --boxes "$(BOXED)" --unlabelled "$(UNLABELLED)" --catalog runs/network/catalog
+ALL_PHOTOS = $(OTHER_PHOTOS) --renders 2000 --teacher runs/network/maps
 
 network: .venv/installed-dev
 	$(if $(and $(TRUTH),$(BOXED),$(UNLABELLED),$(FURNITURE)),,$(error Give TRUTH, BOXED, UNLABELLED and FURNITURE))
@@ -38,6 +39,8 @@ network: .venv/installed-dev
 	$(CUES) --no-detector --out runs/network/maps
 	$(CUES) $(ALL_PHOTOS) --start-from runs/network/maps --steps 1500 --out runs/network/frozen
 	$(CUES) $(ALL_PHOTOS) --start-from runs/network/frozen --steps 1800 --out catalog/weights
+	$(CUES) $(OTHER_PHOTOS) --renders 800 --backbone facebook/dinov2-base --start-from catalog/weights --teacher-boxes --steps 1400 --out runs/network/base
+	cp runs/network/base/cues.safetensors catalog/weights/cues-best.safetensors
 
 shipped: .venv/installed-dev
 	$(if $(and $(TRUTH),$(BOXED),$(UNLABELLED),$(STREETS)),,$(error Give TRUTH, BOXED, UNLABELLED and STREETS="DIR..."))

@@ -5,6 +5,7 @@ from dollhouse.cues.backbones import BASE, SMALL
 from dollhouse.cues.detections import as_records, as_table, decode
 from dollhouse.cues.graph import Graph
 from dollhouse.cues.onnx_network import _normalised, single_threaded_session
+from dollhouse.cues.pooling import LOOKS, pooled_detections, unmirrored
 from dollhouse.cues.weights import backbone_file, read_weights
 from dollhouse.matching.settings import PRESETS
 from dollhouse.photos.decoding import open_photo
@@ -42,6 +43,28 @@ def test_cells_that_see_one_piece_give_one_detection_and_a_piece_on_it_stays():
     assert found["score"] == pytest.approx([0.9, 0.7], abs=1e-5)
     assert found["box"] == pytest.approx(np.array([sofa, table]), abs=1e-5)
     assert (as_records(as_table(found)) == found).all()
+
+
+def look_with(*cells):
+    maps, summary = np.zeros((net.ELEVATION + 1, 2, 2)), np.zeros((net.ROOM_LOGITS.stop, 1, 1))
+    return net.Outputs(maps, summary, None, dense_with(*cells))
+
+
+def test_looks_that_peak_at_different_cells_agree_on_a_piece_and_doubt_what_one_alone_finds():
+    sofa, lamp = (0.1, 0.4, 0.6, 0.9), (0.7, 0.1, 0.8, 0.5)
+    looks = [look_with((6 + number, 6, "sofa", 0.8, sofa)) for number in range(len(LOOKS))]
+    looks[0] = look_with((6, 6, "bed", 0.8, sofa), (14, 3, "lamp", 0.8, lamp))
+    found, share = pooled_detections(looks), LOOKS[0].weight / sum(look.weight for look in LOOKS)
+    assert [CLASSES[kind] for kind in found["kind"]] == ["sofa", "lamp"]
+    assert found["score"] == pytest.approx([0.8 * (1 - share), 0.8 * share], abs=1e-4)
+    assert found["rivals"] == pytest.approx([0.8 * share, 0], abs=1e-4)
+    assert found["box"] == pytest.approx(np.array([sofa, lamp]), abs=1e-5)
+    assert len(pooled_detections([look_with()] * len(LOOKS))) == 0
+
+
+def test_a_piece_in_a_mirror_image_is_put_back_on_its_own_side():
+    (found,) = as_records(decode(unmirrored(look_with((6, 6, "sofa", 0.9, (0.1, 0.4, 0.4, 0.9)))).detections))
+    assert found["box"] == pytest.approx([0.6, 0.4, 0.9, 0.9], abs=1e-5)
 
 
 def test_nothing_detected_is_an_empty_list():

@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 
@@ -15,6 +16,7 @@ from dollhouse.cues.supplied import with_supplied
 from dollhouse.cues.torch_network import TorchNetwork
 from dollhouse.cues.weights import backbone_file, read_weights
 from dollhouse.exporting.maps import encode
+from dollhouse.matching.settings import PRESETS
 from dollhouse.photos.decoding import open_photo
 from transformers import Dinov2Config, Dinov2Model
 
@@ -66,7 +68,14 @@ def test_without_network_or_cache_the_error_says_how_to_supply_the_weights(comma
 
     assert command("fetch", "--out", tmp_path / "models").returncode == 0
     staged = empty | {"DOLLHOUSE_MODELS": str(tmp_path / "models")}
-    assert "1 ok" in command("match", samples[0], "--out", tmp_path / "run", env=staged).stdout
+    assert "1 ok" in command("match", samples[0], "--out", tmp_path / "run", "--preset", "best", env=staged).stdout
+
+
+def test_the_larger_network_is_asked_only_by_best_and_never_beside_a_users_own(tmp_path):
+    shipped = CueExtractor("cpu")
+    own = CueExtractor("cpu", trained=shutil.copy(shipped.trained, tmp_path / "cues.safetensors"))
+    assert [len(shipped.trained_files(preset.patches)) for preset in PRESETS.values()] == [1, 1, 2]
+    assert own.trained_files(PRESETS["best"].patches) == [own.trained]
 
 
 def test_the_hubs_client_can_connect_when_its_timeout_is_set_to_never():

@@ -24,12 +24,13 @@ from dollhouse.training.box_teachers import BoxTeachers
 from dollhouse.training.boxes import Label, label_table
 from dollhouse.training.detection_loss import detection_loss
 from dollhouse.training.examples import Example, rendered
-from dollhouse.training.guesses import Guesses
+from dollhouse.training.guesses import CueTeacher, Guesses
 from dollhouse.training.imitation_loss import imitation_loss
 from dollhouse.training.instances import derived_labels
 from dollhouse.training.learner import Learner
 from dollhouse.training.muon import orthogonalised
 from dollhouse.training.photo_sets import read_boxed
+from dollhouse.training.transplanting import transplant
 from PIL import Image
 
 SOFA = np.array([0.1, 0.4, 0.6, 0.9])
@@ -102,6 +103,31 @@ class Teachers:
 def test_a_teacher_refines_and_completes_a_sets_boxes_but_never_overrules_them():
     labels = model_labels.for_boxed(None, [Label("table", SOFA)], ("table", "sofa"), "bedroom", Teachers())
     assert {(label.kind, label.sure) for label in labels} == {("nightstand", True), ("rug", True), ("sofa", False)}
+
+
+def test_a_cue_network_can_stand_in_for_the_published_teachers(matcher, samples):
+    bedroom = next(path for path in samples if path.stem == "bedroom")
+    labels = model_labels.for_unlabelled(bedroom, "bedroom", CueTeacher(matcher.cues))
+    assert [label.kind for label in labels if label.sure].count("bed") == 1
+
+
+def test_transplanted_heads_see_what_their_donor_sees(samples):
+    torch.manual_seed(0)
+    weights, spec, cpu = read_weights(trained_file(CUES_FILE)), trained_backbone(None), torch.device("cpu")
+    donor = Learner(spec, 0, cpu, weights)
+    learner = Learner(spec, 0, cpu, {name: array for name, array in weights.items() if ".reduce." not in name})
+    pictures = (
+        torch.tensor(np.array([Image.open(path).resize((280, 210)) for path in samples])).permute(0, 3, 1, 2) / 255
+    )
+    learner.standardise(pictures[:1])
+
+    def agreement():
+        own, wanted = (it.predict(it.encode(pictures[:1])).maps[:, net.CLASS_LOGITS] for it in (learner, donor))
+        return (own.argmax(1) == wanted.argmax(1)).float().mean()
+
+    assert agreement() < 0.7
+    transplant(donor, learner, [pictures[:2]])
+    assert agreement() > 0.95
 
 
 def test_the_published_teachers_load_and_see_a_real_bed(data, tmp_path):

@@ -108,9 +108,13 @@ def test_every_model_can_be_trained_and_then_used(labelled, samples, tmp_path, c
     )
 
 
-def test_real_photos_are_matched_well(data, tmp_path):
-    dollhouse.match(data / "rooms/val/photos", tmp_path)
-    summary = dollhouse.evaluate(tmp_path, data / "rooms/val")
+def test_real_photos_are_matched_and_merged_well(data, tmp_path):
+    truths = read_truth(data / "rooms/val")
+    scenes = sorted({truth.scene for truth in truths})
+    rows = "".join(f"{truth.photo},{scenes.index(truth.scene) // 3}\n" for truth in truths)
+    (tmp_path / "photos.csv").write_text(f"path,listing\n{rows}")
+    dollhouse.match(tmp_path / "photos.csv", run := tmp_path / "run")
+    summary = dollhouse.evaluate(run, data / "rooms/val")
     assert summary["with_scene"] > 0.97  # two photos lie at the gate's limit, and int8 differs between processors
     assert summary["iou_furniture"] > 0.815
     assert summary["iou_mean"] > 0.555
@@ -118,6 +122,12 @@ def test_real_photos_are_matched_well(data, tmp_path):
     assert summary["matched_normal"] > 0.57
     assert summary["depth_abs_rel"] < 0.163
     assert summary["median_worst_axis_deg"] < 3
+
+    dollhouse.merge(run, "listing")
+    merged = dollhouse.evaluate(run, data / "rooms/val", merged=True)
+    assert merged["pairs_right"] > 0.7  # of 34 pairs, so each is 3%
+    assert merged["wrong_merges"] < 0.05
+    assert merged["depth_abs_rel"] < summary["depth_abs_rel"] + 0.002
 
 
 def test_the_sure_pieces_of_real_interiors_are_right_and_most_are_found(data, matcher, models):

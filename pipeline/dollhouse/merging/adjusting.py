@@ -156,9 +156,8 @@ def _of_one_view(number: int, estimate: _Estimate, pose: Pose) -> _Terms:
 
 def _of_shared_lenses(estimates: list[_Estimate]) -> Iterator[_Terms]:
     """Photos of one size are mostly taken with one lens."""
-    slopes = np.zeros((1, 2, _UNKNOWNS))
-    slopes[0, :, _LOG_ZOOM] = 1, -1
-    slopes = slopes.reshape(1, -1)
+    slopes = np.zeros((1, 2 * _UNKNOWNS))
+    slopes[0, _LOG_ZOOM::_UNKNOWNS] = 1, -1
     by_size = sorted((it.view.cues.photo_size, it.view.camera.focal_px * it.zoom, n) for n, it in enumerate(estimates))
     for (size, shorter, a), (other_size, longer, b) in itertools.pairwise(by_size):
         if size == other_size:
