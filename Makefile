@@ -39,7 +39,7 @@ network: .venv/installed-dev
 	$(CUES) --no-detector --out runs/network/maps
 	$(CUES) $(ALL_PHOTOS) --start-from runs/network/maps --steps 1500 --out runs/network/frozen
 	$(CUES) $(ALL_PHOTOS) --start-from runs/network/frozen --steps 1800 --out catalog/weights
-	$(CUES) $(OTHER_PHOTOS) --renders 800 --backbone facebook/dinov2-base --start-from catalog/weights --teacher-boxes --steps 1400 --out runs/network/base
+	$(CUES) $(OTHER_PHOTOS) --renders 400 --backbone facebook/dinov2-base --start-from catalog/weights --teacher-boxes --steps 900 --out runs/network/base
 	cp runs/network/base/cues.safetensors catalog/weights/cues-best.safetensors
 
 shipped: .venv/installed-dev

@@ -28,12 +28,13 @@ _HEAD_RATE, _ADAPTER_RATE, _WEIGHT_DECAY = 3e-3, 1.5e-4, 0.05
 _USUAL_BATCH = 8  # for which those rates hold: they grow with the root of the batch
 _OUTPUT_LAYERS = ("head.maps", "head.summary", "detect.dense")
 _CAREFUL = 0.25  # factor on the heads' rate while the backbone moves under them
+_AFTER_TRANSPLANT = 0.5  # and on that of heads which only have to get used to another backbone
 _TYPICAL = 16  # pictures on which the tokens are measured
 _TRANSPLANT_BATCHES = 24  # at most: their tokens are twenty times the unknowns of a channel
 _WARM_UP = 0.04  # share of the steps
-_REUSES = 2  # on a CPU the backbone runs for one step in so many; in the others, the heads learn from its kept tokens
+_REUSES = 3  # on a CPU the backbone runs for one step in so many; in the others, the heads learn from its kept tokens
 _FIRST_FRESH = 25  # batches
-_REMEMBERED_BYTES = 4e9
+_REMEMBERED_BYTES = 4.5e9
 _REMEMBERED_WHILE_ADAPTING = 60  # batches: older tokens are unlike those that the backbone gives by then
 _KEPT_ON_GPU = 8000  # examples, of a megabyte each
 _CHECKPOINT_STEPS = 100
@@ -84,7 +85,7 @@ def fit_cues(
     """
     moving = {name: weight for name, weight in learner.trained.items() if weight.requires_grad}
     optimisers = _optimisers(moving, learner.precision)
-    boldness = max(schedule.batch / _USUAL_BATCH, 1) ** 0.5
+    boldness = max(schedule.batch / _USUAL_BATCH, 1) ** 0.5 * (_AFTER_TRANSPLANT if donor else 1)
     reuses = 1 if learner.device.type == "cuda" else _REUSES
     views, losses = _Views(learner, imitated, sets, schedule.batch, reuses), []
     learner.standardise(views.retaken(0, _TYPICAL).pictures)

@@ -26,8 +26,8 @@ from dollhouse.training.guesses import CueTeacher, Teachers
 from dollhouse.training.photo_sets import SetPhoto
 from dollhouse.viewpoint.calibration import propose_cameras
 
-_VERSION = 3  # must be raised when the same inputs come to give another example
-_TEACHER_PATCHES = 432
+_VERSION = 4  # must be raised when the same inputs come to give another example
+_TEACHER_PATCHES = 300
 _RENDERED = examples.PICTURE
 _UNFURNISHED = 1 / 12  # share of the renders
 
