@@ -20,15 +20,16 @@ class Look(NamedTuple):
     more_patches: bool
     mirrored: bool
     weight: float
+    """They sum to one."""
 
 
 LOOKS = (
-    Look(False, True, False, 1),
-    Look(False, True, True, 1),
-    Look(True, False, False, 2),
-    Look(True, False, True, 2),
+    Look(larger_network=False, more_patches=False, mirrored=False, weight=0.3),
+    Look(larger_network=True, more_patches=True, mirrored=False, weight=0.4),
+    Look(larger_network=True, more_patches=False, mirrored=True, weight=0.3),
 )
-"""The first gives the embedding, and so must be the usual network's."""
+"""More patches find more small things, but judge depth worse. The first look gives the gate its embedding."""
+_WEIGHTS = np.array([look.weight for look in LOOKS])
 
 
 def unmirrored(look: net.Outputs) -> net.Outputs:
@@ -43,10 +44,9 @@ def unmirrored(look: net.Outputs) -> net.Outputs:
 
 
 def pooled_maps(looks: Sequence[net.Outputs]) -> net.Outputs:
-    """The first look, with the mean maps and summary of all."""
-    weights = [look.weight for look in LOOKS]
+    """The first of the outputs for `LOOKS`, with the mean maps and summary of all."""
     maps, summaries = [look.maps for look in looks], [look.summary for look in looks]
-    return looks[0]._replace(maps=np.average(maps, 0, weights), summary=np.average(summaries, 0, weights))
+    return looks[0]._replace(maps=np.average(maps, 0, _WEIGHTS), summary=np.average(summaries, 0, _WEIGHTS))
 
 
 def pooled_detections(looks: Sequence[net.Outputs]) -> Array:
@@ -56,8 +56,7 @@ def pooled_detections(looks: Sequence[net.Outputs]) -> Array:
     """
     own = [as_records(decode(look.detections)) for look in looks]
     found, look_of = np.concatenate(own), np.repeat(range(len(own)), list(map(len, own)))
-    weights = [look.weight for look in LOOKS]
-    votes = found["score"] * np.divide(weights, sum(weights))[look_of]
+    votes = found["score"] * _WEIGHTS[look_of]
     order = np.argsort(-votes, kind="stable")
     found, look_of, votes = found[order], look_of[order], votes[order]
     same = (overlaps(found["box"], found["box"]) > _SAME_PIECE) & (look_of[:, None] != look_of)

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from dollhouse.scene.stated import NOTHING_STATED, StatedSizes
 
-METHOD_VERSION = 5
+METHOD_VERSION = 6
 """Part of a run's identity. It must be raised with any change to the code that gives a photo another room."""
 
 PresetName = Literal["fast", "default", "best"]

@@ -155,11 +155,11 @@ def _of_one_view(number: int, estimate: _Estimate, pose: Pose) -> _Terms:
 
 
 def _of_shared_lenses(estimates: list[_Estimate]) -> Iterator[_Terms]:
-    """Photos of one size are mostly taken with one lens."""
+    """Photos of one size, upright or not, are mostly taken with one lens."""
     slopes = np.zeros((1, 2 * _UNKNOWNS))
     slopes[0, _LOG_ZOOM::_UNKNOWNS] = 1, -1
-    by_size = sorted((it.view.cues.photo_size, it.view.camera.focal_px * it.zoom, n) for n, it in enumerate(estimates))
-    for (size, shorter, a), (other_size, longer, b) in itertools.pairwise(by_size):
+    lenses = [(sorted(it.view.cues.photo_size), it.view.camera.focal_px * it.zoom, n) for n, it in enumerate(estimates)]
+    for (size, shorter, a), (other_size, longer, b) in itertools.pairwise(sorted(lenses)):
         if size == other_size:
             misses = np.log([shorter / longer])
             yield _Terms((a, b), misses, slopes, slopes * _trust((misses / _ONE_LENS) ** 2) / _ONE_LENS**2)
