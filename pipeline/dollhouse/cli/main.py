@@ -232,10 +232,10 @@ def doctor(scheduler: options.Scheduler = None) -> None:
 def run() -> None:
     """Exit with 0 if the job finished, 1 if it could not, and 2 on wrong usage."""
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
-    statuses = [1]
-    atexit.register(lambda: _leave(statuses[-1]))  # the first to be registered is the last to run
-    statuses.append(_exit_status())
-    sys.exit(statuses[-1])
+    exit_status = 1
+    atexit.register(lambda: _leave(exit_status))  # the first to be registered is the last to run
+    exit_status = _exit_status()
+    sys.exit(exit_status)
 
 
 def _exit_status() -> int:

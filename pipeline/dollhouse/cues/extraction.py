@@ -18,7 +18,7 @@ from dollhouse.cues.grid import COLUMNS, ROWS
 from dollhouse.cues.lines import MOST_LINES, detect_lines
 from dollhouse.cues.pooling import LOOKS, Look, pooled_detections, pooled_maps, unmirrored
 from dollhouse.cues.sketch import self_similar_lines
-from dollhouse.cues.weights import CUES_FILE, larger_network, trained_backbone, trained_file
+from dollhouse.cues.weights import CUES_FILE, trained_backbone, trained_file, with_larger_network
 from dollhouse.photos.borders import content_box
 from dollhouse.photos.decoding import Photo, PhotoInput, open_photo
 from dollhouse.scene.arrays import Array, size_of
@@ -38,8 +38,8 @@ class Prepared(NamedTuple):
     size: tuple[int, int]
     content: Array
     exif_focal_px: float | None
-    smaller: Array | None = None
-    """At the size that the network was trained on, if `picture` is larger."""
+    smaller: Array
+    """At the size that the network was trained on; `picture` itself unless that is larger."""
 
     def completed(self, outputs: Outputs) -> Cues:
         cues = Cues.from_network(outputs, self.lines, self.size, self.content, self.exif_focal_px)
@@ -65,13 +65,12 @@ class CueExtractor:
 
     @cached_property
     def _larger_network(self) -> Network:
-        larger = larger_network(self.trained)
-        return open_network(self._device, larger) if larger else self.network
+        larger = with_larger_network(self.trained)[-1]
+        return self.network if larger == self.trained else open_network(self._device, larger)
 
     def trained_files(self, patches: int) -> list[Path]:
         """Of the networks that look at a photo with so many patches."""
-        larger = larger_network(self.trained) if patches > _TRAINED_PATCHES else None
-        return [self.trained, larger] if larger else [self.trained]
+        return with_larger_network(self.trained) if patches > _TRAINED_PATCHES else [self.trained]
 
     def extract(self, photo: PhotoInput | Cues, patches: int, stopwatch: Stopwatch | None = None) -> Cues:
         """With about that many patches in the network's input. Cues are handed back as they are."""
@@ -110,7 +109,7 @@ class CueExtractor:
         left, top, right, bottom = box = content_box(photo.pixels) if trim else (0, 0, *size_of(photo.pixels))
         pixels = photo.pixels[top:bottom, left:right]
         picture = self._resized(pixels, patches)
-        smaller = self._resized(pixels, _TRAINED_PATCHES) if patches > _TRAINED_PATCHES else None
+        smaller = self._resized(pixels, _TRAINED_PATCHES) if patches > _TRAINED_PATCHES else picture
         guide = cv2.resize(picture, (2 * COLUMNS, 2 * ROWS), interpolation=cv2.INTER_AREA)
         size = photo.width, photo.height
         content = np.multiply(box, np.tile(np.divide(size, size_of(photo.pixels)), 2))
@@ -124,7 +123,7 @@ class CueExtractor:
         return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
 
     def _run(self, prepared: Sequence[Prepared]) -> list[Cues]:
-        if all(item.smaller is None for item in prepared):
+        if all(item.smaller is item.picture for item in prepared):
             outputs = self.network([item.picture for item in prepared], [item.guide for item in prepared])
             return [item.completed(own) for item, own in zip(prepared, outputs, strict=True)]
         by_photo = zip(*(self._looked(look, prepared) for look in LOOKS), strict=True)
@@ -135,7 +134,7 @@ class CueExtractor:
 
     def _looked(self, look: Look, prepared: Sequence[Prepared]) -> list[Outputs]:
         network, way = self._larger_network if look.larger_network else self.network, -1 if look.mirrored else 1
-        pictures = [item.picture if look.more_patches or item.smaller is None else item.smaller for item in prepared]
+        pictures = [item.picture if look.more_patches else item.smaller for item in prepared]
         outputs = network([it[:, ::way] for it in pictures], [item.guide[:, ::way] for item in prepared])
         return list(map(unmirrored, outputs)) if look.mirrored else outputs
 

@@ -58,20 +58,27 @@ def backbone_file(spec: Backbone) -> Path:
 
 def staged_name(spec: Backbone) -> str:
     """What its weights are called in `DOLLHOUSE_MODELS`."""
-    return BACKBONE_FILE if spec == trained_backbone() else f"{spec.name.partition('/')[2]}.safetensors"
+    return BACKBONE_FILE if spec == trained_backbone() else _own_name(spec)
+
+
+def _own_name(spec: Backbone) -> str:
+    return f"{spec.name.rpartition('/')[2]}.safetensors"
 
 
 def _supplied_backbone(spec: Backbone) -> Path | None:
-    """The file in `DOLLHOUSE_MODELS`, unless it holds a backbone of another width."""
+    """The file in `DOLLHOUSE_MODELS` that holds a backbone of that width, under either name."""
     folder = os.environ.get(MODELS_VARIABLE)
-    if not folder or not (path := Path(folder) / staged_name(spec)).is_file():
-        return None
+    paths = [Path(folder) / name for name in (BACKBONE_FILE, _own_name(spec))] if folder else []
+    return next((path for path in paths if path.is_file() and _width(path) == spec.width), None)
+
+
+def _width(path: Path) -> int:
     try:
         with safe_open(path, "numpy") as file:
-            width = file.get_slice("embeddings.cls_token").get_shape()[-1]
+            return file.get_slice("embeddings.cls_token").get_shape()[-1]
     except SafetensorError as error:
-        raise DollhouseError(f"{path} is no backbone. Remove it, and run `dollhouse fetch --out {folder}`.") from error
-    return path if width == spec.width else None
+        remedy = f"Remove it, and run `dollhouse fetch --out {path.parent}`."
+        raise DollhouseError(f"{path} is no backbone. {remedy}") from error
 
 
 def backbone_digest(trained: Path | None = None) -> str:
@@ -86,9 +93,9 @@ def trained_file(name: str) -> Path:
     return Path(folder) / name if folder and (Path(folder) / name).is_file() else SHIPPED / "weights" / name
 
 
-def larger_network(trained: Path) -> Path | None:
-    """The one that goes with a cue network, if any does."""
-    return path if (path := trained.with_name(LARGER_CUES_FILE)).is_file() else None
+def with_larger_network(trained: Path) -> list[Path]:
+    """A cue network, and then the larger one that goes with it, if any does."""
+    return [trained, path] if (path := trained.with_name(LARGER_CUES_FILE)).is_file() else [trained]
 
 
 def read_network(path: Path) -> dict[str, Array]:

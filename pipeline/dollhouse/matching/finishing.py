@@ -1,7 +1,7 @@
 """From a candidate to the scene that users get."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -73,14 +73,17 @@ def as_seen(scene: Scene) -> Scene:
     return replace(scene, objects=tuple(replace(item, visible=share) for item, share in shares))
 
 
-def _visible(buffers: Buffers) -> Iterator[float]:
+def _visible(buffers: Buffers) -> list[float]:
     """The share of each piece that is in the frame, times the share of that which other pieces leave to be seen."""
     scene, projection = buffers.scene, buffers.scene.camera.projection(1, 1)
     counts = np.bincount(buffers.pieces[buffers.furnished], minlength=len(scene.objects)).tolist()
-    for item, shown, alone in zip(scene.objects, counts, cells_alone(scene, *buffers.size), strict=True):
+    shares, numbers = [0.0] * len(counts), np.flatnonzero(counts).tolist()
+    for number, alone in zip(numbers, cells_alone(scene, numbers, *buffers.size), strict=True):
+        item, shown = scene.objects[number], counts[number]
         u, v, z = projection @ (item.to_world(_LATTICE * item.size) - scene.camera.position).T
         in_frame = np.mean((u > 0) & (u < z) & (v > 0) & (v < z))
-        yield round(max(float(in_frame * shown / max(alone, shown)), _LEAST_VISIBLE), 3) if shown else 0.0
+        shares[number] = round(max(float(in_frame * shown / max(alone, shown)), _LEAST_VISIBLE), 3)
+    return shares
 
 
 def seen_faces(buffers: Buffers, cues: Cues) -> tuple[str, ...]:

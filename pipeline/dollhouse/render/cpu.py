@@ -1,6 +1,6 @@
 """The Numba renderer. It needs no system library."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -68,11 +68,11 @@ def draw(scene: Scene, columns: int, rows: int) -> Buffers:
     return Buffers.of(scene, layer[NEARNESS, :, :columns], layer[VALUE, :, :columns] + scene.layout.face_count)
 
 
-def cells_alone(scene: Scene, columns: int, rows: int) -> list[int]:
-    """How many each piece would cover if it were the only one."""
+def cells_alone(scene: Scene, numbers: Iterable[int], columns: int, rows: int) -> list[int]:
+    """How many each of those pieces would cover if it were the only one."""
     view, empty = _empty_room(scene, columns, rows)
     layer, counts = new_layer(*size_of(empty[0])), []
-    for item in scene.objects:
+    for item in (scene.objects[number] for number in numbers):
         layer[:] = empty
         _draw_meshes([item.mesh], piece_records([item]), view, layer)
         counts.append(int(np.count_nonzero(layer[VALUE, :, :columns] >= 0)))

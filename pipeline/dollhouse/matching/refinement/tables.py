@@ -14,7 +14,7 @@ from dollhouse.scene.arrays import Array
 from dollhouse.scene.categories import CARRIERS, FLAT
 from dollhouse.scene.detection import ACCESSORIES, CLASS_OF, WITH_A_FRONT
 
-ON_FLOOR, ON_TOP, ON_WALL, ON_CEILING, UNPLACED = range(len(get_args(Mount)))
+ON_FLOOR, ON_TOP, ON_WALL, ON_CEILING, _ = range(len(get_args(Mount)))
 
 TRAITS = np.dtype(
     [
