@@ -4,6 +4,7 @@ import itertools
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -30,6 +31,7 @@ from hypothesis import settings
 from PIL import Image
 
 os.environ.setdefault("CUDA_VISIBLE_DEVICES", "")  # results are compared exactly, so no test may drift onto a GPU
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it, and so would its children
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 

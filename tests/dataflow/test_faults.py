@@ -93,7 +93,6 @@ def start():
 
 def test_a_killed_worker_ctrl_c_and_a_killed_client_change_nothing(command, photos, undisturbed, tmp_path):
     line = "match", photos, "--out", tmp_path, "--workers", 1
-    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it, and so would the client
     client = command(*line, wait=False, start_new_session=True)
     wait_for_progress(tmp_path, client)
     family = psutil.Process(client.pid).children(recursive=True)

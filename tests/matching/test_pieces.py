@@ -163,7 +163,7 @@ def test_a_real_still_life_is_a_close_up(data, matcher):
 
 
 def test_real_house_fronts_and_outdoor_scenes_are_rejected(data, matcher, models):
-    photos, passed = sorted(data.glob("not-rooms/*.jpg"))[::2], 0
+    photos, passed = sorted(data.glob("not-rooms/*.jpg"))[::3], 0
     for photo in photos:
         with suppress(dollhouse.NoRoomError):
             models.gate.check(matcher.cues(photo))

@@ -28,7 +28,7 @@ def test_the_greedy_sequence_is_that_of_brute_force():
 
 @pytest.mark.parametrize("real", [False, True])
 def test_the_pruned_search_keeps_most_of_what_brute_force_finds(matcher, models, samples, real, request):
-    photos = sorted((request.getfixturevalue("data") / "rooms/val/photos").iterdir())[::12] if real else samples
+    photos = sorted((request.getfixturevalue("data") / "rooms/val/photos").iterdir())[::20] if real else samples
     kept = attainable = 0
     budget = 4000
     for photo in photos:

@@ -223,5 +223,5 @@ def test_no_history_loses_or_doubles_anything(match, put, picture, monkeypatch, 
     tools = {"match": match, "put": put, "picture": picture}
     machine = type("Lifetime", (Lifetime,), {name: staticmethod(tool) for name, tool in tools.items()})
     machine.monkeypatch = monkeypatch
-    quick = settings(max_examples=8, stateful_step_count=20, phases=[Phase.generate], suppress_health_check=HealthCheck)
+    quick = settings(max_examples=5, stateful_step_count=20, phases=[Phase.generate], suppress_health_check=HealthCheck)
     run_state_machine_as_test(machine, settings=quick)

@@ -13,7 +13,7 @@ from dollhouse.scene.furnished import Placement
 
 QUARTER = np.pi / 2
 
-_MOST_SLID = 1.15  # factor on a piece's distance
+_MOST_SLID = 1.08  # factor on a piece's distance
 
 
 @dataclass(frozen=True, eq=False)

@@ -39,7 +39,7 @@ _MOST_FITTED = 8  # views that shape a room; further ones only get their cameras
 _ANOTHER_VIEW = 0.25  # the least novelty of such a view: in metres, or in radians of its heading
 _COMMON_ERROR = 0.75  # share of the scale's variance that views of one room have in common
 _SLACKS = (0.01, 0.005, 0.002, 0, 0)
-_FREE_SPACE = 2.0  # factor on the weight of depth: one view's pieces must not stand in another's way
+_FREE_SPACE = 5.0  # factor on the weight of depth: one view's pieces must not stand in another's way
 _PER_CORNER = 0.0003  # what one costs in each view's score
 _HEADROOM = 0.1  # metres
 

@@ -19,7 +19,7 @@ _MOST_PUSHED = 0.8
 _HAIR = 0.005
 _CAMERA = (0.05, 0.05, 0.15)  # how far one reaches
 _PUSHES = 3
-_SQUEEZES = ((1, 1), (0.8, 0.9), (0.6, 0.85))  # factors on a width and a depth
+_SQUEEZES = ((1, 1), (0.8, 0.9), (0.6, 0.85), (0.4, 0.7))  # factors on a width and a depth
 
 
 class Hold(NamedTuple):

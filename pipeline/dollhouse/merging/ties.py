@@ -1,5 +1,6 @@
 """What two views share: image features, pieces, openings and walls."""
 
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -14,11 +15,14 @@ from dollhouse.scene.detection import CLASS_OF
 
 # Standard deviations. Those of a point that a camera sees are shares of its distance.
 _ACROSS_A_RAY, _ALONG_A_RAY = 0.005, 0.1
-_PIECE, _PER_HIDDEN_METRE, _WALL, _CEILING = 0.12, 0.25, 0.05, 0.05  # metres, but for a wall
+_PIECE, _PER_HIDDEN_METRE, _WALL, _CEILING = 0.12, 0.25, 0.025, 0.05  # metres, but for a wall
 _FREE = 30.0  # metres along a wall
 _INDEPENDENT = 40  # more features than this share their errors of depth
 _CONSISTENT = 9.0  # squared standard deviations
 _SAME_WALL = 0.6  # metres
+_ELBOW_ROOM, _ELBOW_ROOM_SPREAD = 0.35, 0.2  # metres between a camera and the wall behind it
+_BACKED_UP = (-0.7, 0.9)  # metres before a wall between which it is taken for that one
+_BACKING = 0.3  # cosine between that wall's normal and the line of sight
 _KIN = 0.4  # the likeness of pieces of kindred classes
 
 
@@ -91,12 +95,27 @@ def room_ties(first: View, second: View, pose: Pose) -> Ties:
     for own, normal, distance in _seen_faces(first):
         for other, other_normal, other_distance in _seen_faces(second):
             if normal @ pose.turn @ other_normal > 0.9 and abs((own - pose(other)) @ normal) < _SAME_WALL:
-                # Only the first end may slide along the face, since the two normals never quite agree.
-                sliding = _FREE**2 * (np.eye(3) - np.outer(normal, normal))
-                spreads = np.full(2, _CEILING) if normal[2] else _WALL * np.array([distance, other_distance])
-                covariances = spreads[:, None, None] ** 2 * np.eye(3) + [sliding, 0 * sliding]
-                parts.append(Ties(np.array([[own], [other]]), covariances[:, None]))
+                across = (_CEILING, _CEILING) if normal[2] else (_WALL * distance, _WALL * other_distance)
+                parts.append(_on_one_plane(own, other, normal, across))
+    parts += _photographer_ties(first, second, pose)
+    parts += [ties.swapped() for ties in _photographer_ties(second, first, pose.inverse)]
     return Ties.joined(parts)
+
+
+def _photographer_ties(view: View, other: View, pose: Pose) -> Iterator[Ties]:
+    """Where the other's camera is near a wall that this view shows, its photographer has backed up against that."""
+    for middle, normal, distance in _seen_faces(view):
+        gap, backing = (pose(other.eye) - middle) @ normal, pose.turn @ other.camera.rotation[2] @ normal
+        if not normal[2] and backing > _BACKING and _BACKED_UP[0] < gap < _BACKED_UP[1]:
+            spreads = _WALL * distance, _ELBOW_ROOM_SPREAD
+            yield _on_one_plane(middle + _ELBOW_ROOM * normal, other.eye, normal, spreads)
+
+
+def _on_one_plane(own: Array, other: Array, normal: Array, spreads: tuple[float, float]) -> Ties:
+    """Only the first end may slide along it, since two views' normals never quite agree."""
+    sliding = _FREE**2 * (np.eye(3) - np.outer(normal, normal))
+    covariances = np.square(spreads)[:, None, None] * np.eye(3) + [sliding, 0 * sliding]
+    return Ties(np.array([[own], [other]]), covariances[:, None])
 
 
 @lru_cache(maxsize=32)
