@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from dollhouse.scene.stated import NOTHING_STATED, StatedSizes
 
-METHOD_VERSION = 6
+METHOD_VERSION = 7
 """Part of a run's identity. It must be raised with any change to the code that gives a photo another room."""
 
 PresetName = Literal["fast", "default", "best"]
@@ -40,7 +40,7 @@ class Preset:
 PRESETS: dict[PresetName, Preset] = {
     "fast": Preset(192, 5, 150, Effort(contenders=(2, 1), finalists=1, steps=32)),
     "default": Preset(300, 20, 1000, Effort(contenders=(4, 2, 1, 1), finalists=1, steps=48)),
-    "best": Preset(432, 20, 25600, Effort(contenders=(12, 10, 8, 6, 4, 4, 3), finalists=3, steps=192)),
+    "best": Preset(432, 20, 4000, Effort(contenders=(10, 8, 5, 3, 2, 2), finalists=2, steps=160)),
 }
 
 

@@ -17,11 +17,11 @@ from dollhouse.scene.arrays import Array
 
 _PLACE, _TURN, _LOG_SCALE, _LOG_ZOOM, _UNKNOWNS = slice(0, 3), slice(3, 6), 6, 7, 8
 _LARGEST_STEP = 0.3  # radians, or of a logarithm
+_NORMAL_LENS = 0.9  # spans of the picture: a wider one is better known, since its vanishing points are nearer
 
 # Standard deviations.
 _HEADING, _TILT = 0.015, 0.012  # radians
 _ZOOM, _ONE_LENS = 0.03, 0.012  # logarithms of a focal length, and of the ratio of two in photos of one size
-_WIDE_LENS, _POW, _GM = 0.9, 2, 1
 _ON_A_FLOOR, _WITHOUT_A_FLOOR = 0.07, 0.2  # metres by which the floor may be off
 _PER_HALF_WIDTH = 0.55  # of a scale, against the half-width of its interval
 _ANCHOR = 100.0  # metres: only keeps the whole from drifting
@@ -153,7 +153,7 @@ def _of_one_view(number: int, estimate: _Estimate, pose: Pose) -> _Terms:
     askew = pose.angle - pose.quarters * QUARTER
     misses = np.array([0, 0, on_floor[2], -up[1], up[0], askew, np.log(estimate.scale), np.log(estimate.zoom)])
     floor = _ON_A_FLOOR if "floor" in view.scene.seen else _WITHOUT_A_FLOOR
-    zoom = _KNOWN if view.lens_is_known else _ZOOM * min(view.camera.focal_px / view.cues.span / _WIDE_LENS, 1) ** _POW
+    zoom = _KNOWN if view.lens_is_known else _ZOOM * min(view.camera.focal_px / view.cues.span / _NORMAL_LENS, 1) ** 2
     spreads = np.array([_ANCHOR, _ANCHOR, floor, _TILT, _TILT, _HEADING, _PER_HALF_WIDTH * view.scale_doubt, zoom])
     weights = _trust((misses / spreads) ** 2) / spreads**2
     return _Terms((number,), misses, slopes, weights[:, None] * slopes)
@@ -167,7 +167,7 @@ def _of_shared_lenses(estimates: list[_Estimate]) -> Iterator[_Terms]:
     for (size, shorter, a), (other_size, longer, b) in itertools.pairwise(sorted(lenses)):
         if size == other_size:
             misses = np.log([shorter / longer])
-            yield _Terms((a, b), misses, slopes, slopes * _trust((misses / _ONE_LENS) ** 2) ** _GM / _ONE_LENS**2)
+            yield _Terms((a, b), misses, slopes, slopes * _trust((misses / _ONE_LENS) ** 2) / _ONE_LENS**2)
 
 
 def _trust(squared_misses: Array) -> Array:

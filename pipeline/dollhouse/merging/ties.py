@@ -43,6 +43,14 @@ class Landmarks(NamedTuple):
     colors: Array
 
 
+class _Face(NamedTuple):
+    """A wall or ceiling that shows: the middle of what does, its normal, and its distance from the camera."""
+
+    middle: Array
+    normal: Array
+    distance: float
+
+
 @lru_cache(maxsize=32)
 def landmarks(view: View) -> Landmarks:
     rows, layout = list[tuple[object, ...]](), view.scene.layout
@@ -104,11 +112,21 @@ def room_ties(first: View, second: View, pose: Pose) -> Ties:
 
 def _photographer_ties(view: View, other: View, pose: Pose) -> Iterator[Ties]:
     """Where the other's camera is near a wall that this view shows, its photographer has backed up against that."""
-    for middle, normal, distance in _seen_faces(view):
-        gap, backing = (pose(other.eye) - middle) @ normal, pose.turn @ other.camera.rotation[2] @ normal
-        if not normal[2] and backing > _BACKING and _BACKED_UP[0] < gap < _BACKED_UP[1]:
+    for (middle, normal, distance), gap in _walls_behind(view, other, pose):
+        if _BACKED_UP[0] < gap < _BACKED_UP[1]:
             spreads = _WALL * distance, _ELBOW_ROOM_SPREAD
             yield _on_one_plane(middle + _ELBOW_ROOM * normal, other.eye, normal, spreads)
+
+
+def gaps_behind(view: View, other: View, pose: Pose) -> Array:
+    """The metres from the other's camera back to each of this view's walls that it looks away from."""
+    return np.array([gap for _, gap in _walls_behind(view, other, pose)])
+
+
+def _walls_behind(view: View, other: View, pose: Pose) -> list[tuple[_Face, float]]:
+    eye, ahead = pose(other.eye), pose.turn @ other.camera.rotation[2]
+    walls = (face for face in _seen_faces(view) if not face.normal[2] and ahead @ face.normal > _BACKING)
+    return [(wall, float((eye - wall.middle) @ wall.normal)) for wall in walls]
 
 
 def _on_one_plane(own: Array, other: Array, normal: Array, spreads: tuple[float, float]) -> Ties:
@@ -119,13 +137,12 @@ def _on_one_plane(own: Array, other: Array, normal: Array, spreads: tuple[float,
 
 
 @lru_cache(maxsize=32)
-def _seen_faces(view: View) -> list[tuple[Array, Array, float]]:
-    """For each wall and ceiling that shows: the middle of what does, its normal, and its distance from the camera."""
+def _seen_faces(view: View) -> list[_Face]:
     layout, faces = view.scene.layout, []
     for face, middle in view.face_middles.items():
         if face != layout.floor_face and layout.face_names[face] in view.scene.seen:
             normal = layout.face_normals[face]
-            faces.append((middle, normal, abs(float((middle - view.eye) @ normal))))
+            faces.append(_Face(middle, normal, abs(float((middle - view.eye) @ normal))))
     return faces
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from dollhouse.cues.grid import COLUMNS, ROWS
 from dollhouse.merging.poses import Pose
-from dollhouse.merging.ties import Landmarks, landmarks, paired
+from dollhouse.merging.ties import Landmarks, gaps_behind, landmarks, paired
 from dollhouse.merging.views import IN_FRONT, View, color_gap
 from dollhouse.render.cpu import draw
 from dollhouse.scene.arrays import Array, sampled
@@ -18,6 +18,7 @@ _EVERY = np.s_[::2, ::2]
 _FEW_CELLS = 20  # a mean over fewer is drawn towards saying nothing
 _OPEN_AIR = Layout.between((-100, -100), (100, 100, 100))
 _NEUTRAL_GAP = 0.4
+_NEAR_A_WALL = 0.7  # metres
 
 
 def appearance(first: View, second: View) -> dict[str, float]:
@@ -68,7 +69,7 @@ def _missing(view: View, theirs: Landmarks, found: Array, pose: Pose) -> Array:
 
 def _seen_from(view: View, other: View, pose: Pose) -> dict[str, float]:
     """`pose` is the other's in this view's frame."""
-    return _surfaces(view, other, pose) | _pieces(view, other, pose) | {"outside": _outside(view, pose(other.eye))}
+    return _surfaces(view, other, pose) | _pieces(view, other, pose) | _standpoint(view, other, pose)
 
 
 def _surfaces(view: View, other: View, pose: Pose) -> dict[str, float]:
@@ -111,6 +112,12 @@ def _pieces(view: View, other: View, pose: Pose) -> dict[str, float]:
     }
 
 
-def _outside(view: View, eye: Array) -> float:
-    """The metres, up to one, by which a camera stands behind a wall that this photo shows."""
-    return min(max([0.0, *(-float(wall.local(eye)[1]) for wall in view.bounds)]), 1.0)
+def _standpoint(view: View, other: View, pose: Pose) -> dict[str, float]:
+    """A photographer stands within the walls that this photo shows, and mostly backs up against them."""
+    outside = max([0.0, *(-float(wall.local(pose(other.eye))[1]) for wall in view.bounds)])
+    gaps = gaps_behind(view, other, pose)
+    return {
+        "outside": min(outside, 1.0),
+        "backed_up": float(np.count_nonzero(np.abs(gaps) < _NEAR_A_WALL)),
+        "room_behind": float((gaps - _NEAR_A_WALL).clip(0, 1).sum()),
+    }
