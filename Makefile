@@ -50,7 +50,7 @@ shipped: .venv/installed-dev
 	$(TRAIN) layout --truth "$(TRUTH)" --out catalog/weights
 	$(TRAIN) ranker --truth "$(TRUTH)" --boxes "$(BOXED)" --out catalog/weights
 	$(BIN)/dollhouse synthesize --homes --count 400 --seed 21 --field-deg 75 105 --out runs/shipped/homes-1
-	$(BIN)/dollhouse synthesize --homes --count 480 --seed 23 --field-deg 70 105 --out runs/shipped/homes-2
+	$(BIN)/dollhouse synthesize --homes --count 320 --seed 23 --field-deg 70 105 --out runs/shipped/homes-2
 	$(TRAIN) merger --truth "$(TRUTH)" --truth runs/shipped/homes-1 --truth runs/shipped/homes-2 --out catalog/weights
 	$(BIN)/dollhouse catalog generate --out runs/shipped/unordered
 	$(BIN)/dollhouse match "$(TRUTH)/photos" "$(UNLABELLED)" --layout-only --no-reject --out runs/shipped/run

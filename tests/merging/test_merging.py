@@ -4,17 +4,21 @@ import shutil
 from collections import Counter
 from dataclasses import replace
 
+import cv2
 import dollhouse
 import numpy as np
 import pytest
 from dollhouse.evaluation.pairs import Motion
 from dollhouse.merging.adjusting import Ties, adjusted
+from dollhouse.merging.keypoints import Keypoints
 from dollhouse.merging.merger import Merger
 from dollhouse.merging.poses import QUARTER, Pose
 from dollhouse.merging.rooms import joint_verdict, rooms_of
+from dollhouse.merging.ties import room_ties
 from dollhouse.merging.views import View
 from dollhouse.photos.decoding import open_photo
 from dollhouse.scene.camera import Camera, rotation_from_angles
+from dollhouse.scene.furnished import Scene
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
@@ -76,6 +80,33 @@ def test_shared_points_mend_a_wrong_tilt_and_lens_but_leave_a_known_lens(furnish
     first, second = (pose.camera(view.scene.camera) for pose, view in zip(poses, views, strict=True))
     assert second.focal_px == pytest.approx((mistaken if lens_is_known else true).camera.focal_px, rel=0.005)
     assert lens_is_known or Motion.between(first, second).is_near(Motion(np.eye(3), np.zeros(3)), 0.2, 0.02)
+
+
+@pytest.mark.parametrize("mistaken_gap", [-0.3, 0.8])
+def test_a_camera_is_drawn_to_where_one_can_stand_before_the_wall_behind_it(furnished, perfect_cues, mistaken_gap):
+    first = furnished(seen=("floor", "y_max"))
+    second = Scene.seen_by(
+        Camera.centred(640, 480, 400, rotation_from_angles(np.pi, -0.2), (2, 4.6, 1.5)), first.layout, (), ("floor",)
+    )
+    views = [View.of(scene, perfect_cues(scene), None) for scene in (first, second)]
+    rough = Pose.upright(0, 1, np.array([0, 0.4 - mistaken_gap, 0]))
+    here, there = adjusted(views, [Pose.unmoved(), rough], {(0, 1): room_ties(*views, rough)}, (0, 0, 0))
+    assert 5 - here.inverse.after(there)(views[1].eye)[1] == pytest.approx(0.35, abs=0.05)
+
+
+def test_a_watermark_is_no_common_feature_but_a_camera_that_stood_still_has_many(samples):
+    def stamped(photo):
+        pixels = cv2.resize(open_photo(photo).pixels, (640, 480))
+        cv2.rectangle(pixels, (200, 410), (640, 480), (20, 40, 90), cv2.FILLED)
+        return Keypoints.of(
+            cv2.putText(pixels, "Oak REALTY 2026", (220, 460), cv2.FONT_HERSHEY_DUPLEX, 1.4, (255,) * 3, 2)
+        )
+
+    one, other = stamped(samples[0]), stamped(samples[1])
+    in_the_logo = (one.places > (0.33, 0.87)).all(axis=1)
+    assert in_the_logo.sum() > 30
+    assert in_the_logo[one.matches(other)[0]].sum() < 5
+    assert len(one.matches(one)[0]) == len(np.unique(one.places, axis=0))
 
 
 def test_photos_under_another_white_balance_are_still_one_room(home, matcher):

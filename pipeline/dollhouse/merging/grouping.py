@@ -18,7 +18,7 @@ _MANY_MATCHES = 50  # 3% of the pairs from different rooms have as many
 
 # The chances of a right pose from which a link is made, by how many of its ends are rooms of several photos already.
 # A wrong pose is mostly a wrong one in the right room, so they are stricter than they look.
-_LIKELY = (0.25, 0.6, 0.85)
+_LIKELY = (0.25, 0.35, 0.85)
 _CERTAIN = 0.97  # from which it is made before the others are heard
 
 

@@ -12,6 +12,8 @@ _MOST = 500
 _CONTRAST = 0.015  # far below OpenCV's own, since walls and bedding are plain
 _RATIO = 0.88  # of the distances to the nearest and the second nearest descriptor
 _LENGTH = 128
+_STILL = 0.03  # share of the picture's sides
+_CELLS, _WHOLE_PICTURE = 6, 12  # along each side; and so many with still features mean that the camera stood still
 
 
 class Keypoints(NamedTuple):
@@ -33,7 +35,7 @@ class Keypoints(NamedTuple):
         return cls(np.empty((0, 2)), np.empty((0, _LENGTH), np.float32))
 
     def matches(self, other: Self) -> tuple[Array, Array]:
-        """The numbers, here and there, of features that are clearly each other's nearest."""
+        """The numbers, here and there, of features that are clearly each other's nearest, but for a watermark's."""
         cosines = self.descriptors @ other.descriptors.T
         if not cosines.size:
             return np.empty(0, int), np.empty(0, int)
@@ -42,4 +44,13 @@ class Keypoints(NamedTuple):
         cosines[own, nearest] = -1
         kept = is_mutual & (1 - best < _RATIO**2 * (1 - cosines.max(axis=1)))
         distinct = np.unique(self.places[kept], axis=0, return_index=True)[1]
-        return own[kept][distinct], nearest[kept][distinct]
+        own, nearest = own[kept][distinct], nearest[kept][distinct]
+        of_the_room = ~_stamped(self.places[own], other.places[nearest])
+        return own[of_the_room], nearest[of_the_room]
+
+
+def _stamped(here: Array, there: Array) -> Array:
+    """Which matches are of an agency's logo: they stay where they are, while most of the picture does not."""
+    still = (np.abs(here - there) < _STILL).all(axis=1)
+    cells = np.unique((here[still] * _CELLS).astype(int) @ (1, _CELLS))
+    return still & (len(cells) < _WHOLE_PICTURE)

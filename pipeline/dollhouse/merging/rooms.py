@@ -30,14 +30,14 @@ from dollhouse.scene.layout import Layout
 from dollhouse.scene.observation import Observation
 from dollhouse.scene.stated import StatedSizes
 
-METHOD_VERSION = 2
+METHOD_VERSION = 3
 """It must be raised with any change that gives a group other rooms."""
 MOST_PHOTOS = 250
 """In one group."""
 
 _MOST_FITTED = 8  # views that shape a room; further ones only get their cameras
 _ANOTHER_VIEW = 0.25  # the least novelty of such a view: in metres, or in radians of its heading
-_COMMON_ERROR = 0.75  # share of the scale's variance that views of one room have in common
+_COMMON_ERROR = 0.85  # share of the scale's variance that views of one room have in common
 _SLACKS = (0.01, 0.005, 0.002, 0, 0)
 _FREE_SPACE = 5.0  # factor on the weight of depth: one view's pieces must not stand in another's way
 _PER_CORNER = 0.0003  # what one costs in each view's score
