@@ -23,7 +23,8 @@ _NEAR_A_WALL = 0.7  # metres
 
 def appearance(first: View, second: View) -> dict[str, float]:
     """What needs no pose."""
-    walls, floors = np.nan_to_num(color_gap(first.shell_colors, second.shell_colors) - _NEUTRAL_GAP)
+    walls, floors, _ = np.nan_to_num(color_gap(first.shell_colors, second.shell_colors) - _NEUTRAL_GAP)
+    ours, theirs = (view.shell_colors[0] - view.shell_colors[1:] for view in (first, second))  # no cast changes these
     return {
         "embedding": float(first.embedding @ second.embedding),
         "room_type": float(first.cues.room_type_odds @ second.cues.room_type_odds),
@@ -31,6 +32,8 @@ def appearance(first: View, second: View) -> dict[str, float]:
         "wall_hue": float(np.nan_to_num(_hue_gap(first.shell_colors[0], second.shell_colors[0]))),
         "floor_color": floors,
         "floor_hue": float(np.nan_to_num(_hue_gap(first.shell_colors[1], second.shell_colors[1]))),
+        "paint_against_floor": float(np.nan_to_num(_hue_gap(ours[0], theirs[0]))),
+        "paint_against_ceiling": float(np.nan_to_num(_hue_gap(ours[1], theirs[1]))),
         "contrast": float(np.nan_to_num(np.log(abs(_contrast(first) - _contrast(second)) / 0.1 + 0.3))),
     }
 

@@ -143,9 +143,9 @@ class View:
 
     @cached_property
     def shell_colors(self) -> Array:
-        """(2, 3) median colours of the walls and of the floor; NaN for what hardly shows."""
-        colors = np.full((2, 3), np.nan)
-        for color, surface in zip(colors, (Surface.WALL, Surface.FLOOR), strict=True):
+        """(3, 3) median colours of the walls, the floor and the ceiling; NaN for what hardly shows."""
+        colors = np.full((3, 3), np.nan)
+        for color, surface in zip(colors, (Surface.WALL, Surface.FLOOR, Surface.CEILING), strict=True):
             if self.colors is not None and (shown := self.cues.classes[surface] > 0.7).mean() > _LEAST_SHOWN:
                 color[:] = np.median(self.colors[shown], axis=0)
         return colors
