@@ -42,10 +42,8 @@ class Link(NamedTuple):
 
 def looks_alike(views: Sequence[View]) -> Array:
     """(N, N) for each pair: the higher, the likelier it is of one room. Below 0 it seldom is."""
-    embeddings, colors = (
-        np.array([view.embedding for view in views]),
-        np.array([view.shell_colors[:2] for view in views]),
-    )
+    embeddings = np.array([view.embedding for view in views])
+    colors = np.array([view.shell_colors[:2] for view in views])
     gaps = np.nan_to_num(color_gap(colors[:, None], colors), nan=0.4).mean(axis=2)
     return embeddings @ embeddings.T - _PER_COLOR_GAP * gaps - _LEAST_LIKENESS
 

@@ -112,18 +112,14 @@ def room_ties(first: View, second: View, pose: Pose) -> Ties:
 
 def _photographer_ties(view: View, other: View, pose: Pose) -> Iterator[Ties]:
     """Where the other's camera is near a wall that this view shows, its photographer has backed up against that."""
-    for (middle, normal, distance), gap in _walls_behind(view, other, pose):
+    for (middle, normal, distance), gap in walls_behind(view, other, pose):
         if _BACKED_UP[0] < gap < _BACKED_UP[1]:
             spreads = _WALL * distance, _ELBOW_ROOM_SPREAD
             yield _on_one_plane(middle + _ELBOW_ROOM * normal, other.eye, normal, spreads)
 
 
-def gaps_behind(view: View, other: View, pose: Pose) -> Array:
-    """The metres from the other's camera back to each of this view's walls that it looks away from."""
-    return np.array([gap for _, gap in _walls_behind(view, other, pose)])
-
-
-def _walls_behind(view: View, other: View, pose: Pose) -> list[tuple[_Face, float]]:
+def walls_behind(view: View, other: View, pose: Pose) -> list[tuple[_Face, float]]:
+    """This view's walls that the other's camera looks away from, each with the metres back to it."""
     eye, ahead = pose(other.eye), pose.turn @ other.camera.rotation[2]
     walls = (face for face in _seen_faces(view) if not face.normal[2] and ahead @ face.normal > _BACKING)
     return [(wall, float((eye - wall.middle) @ wall.normal)) for wall in walls]

@@ -6,7 +6,7 @@ import numpy as np
 
 from dollhouse.cues.grid import COLUMNS, ROWS
 from dollhouse.merging.poses import Pose
-from dollhouse.merging.ties import Landmarks, gaps_behind, landmarks, paired
+from dollhouse.merging.ties import Landmarks, landmarks, paired, walls_behind
 from dollhouse.merging.views import IN_FRONT, View, color_gap
 from dollhouse.render.cpu import draw
 from dollhouse.scene.arrays import Array, sampled
@@ -118,7 +118,7 @@ def _pieces(view: View, other: View, pose: Pose) -> dict[str, float]:
 def _standpoint(view: View, other: View, pose: Pose) -> dict[str, float]:
     """A photographer stands within the walls that this photo shows, and mostly backs up against them."""
     outside = max([0.0, *(-float(wall.local(pose(other.eye))[1]) for wall in view.bounds)])
-    gaps = gaps_behind(view, other, pose)
+    gaps = np.array([gap for _, gap in walls_behind(view, other, pose)])
     return {
         "outside": min(outside, 1.0),
         "backed_up": float(np.count_nonzero(np.abs(gaps) < _NEAR_A_WALL)),
