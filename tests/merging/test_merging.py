@@ -14,6 +14,7 @@ from dollhouse.merging.keypoints import Keypoints
 from dollhouse.merging.merger import Merger
 from dollhouse.merging.poses import QUARTER, Pose
 from dollhouse.merging.rooms import joint_verdict, rooms_of
+from dollhouse.merging.standing import Floor, Hold
 from dollhouse.merging.ties import room_ties
 from dollhouse.merging.views import View
 from dollhouse.photos.decoding import open_photo
@@ -92,6 +93,15 @@ def test_a_camera_is_drawn_to_where_one_can_stand_before_the_wall_behind_it(furn
     rough = Pose.upright(0, 1, np.array([0, 0.4 - mistaken_gap, 0]))
     here, there = adjusted(views, [Pose.unmoved(), rough], {(0, 1): room_ties(*views, rough)}, (0, 0, 0))
     assert 5 - here.inverse.after(there)(views[1].eye)[1] == pytest.approx(0.35, abs=0.05)
+
+
+@pytest.mark.parametrize(("gap", "left"), [(0.1, 0), (0.5, 0.5), (-0.3, 0)])
+def test_a_standing_piece_follows_its_wall_only_a_little_way(furnished, gap, left):
+    scene = furnished(("bed_0", 2, 3, 0))
+    (bed,) = scene.objects
+    bed = replace(bed, center=(2, 5 - gap - bed.size[1] / 2, bed.center[2]))
+    placed = Floor(scene.layout, scene.camera.position[None]).settled(bed, Hold("floor", at_wall=True))
+    assert 5 - placed.center[1] - bed.size[1] / 2 == pytest.approx(left, abs=1e-6)
 
 
 def test_a_watermark_is_no_common_feature_but_a_camera_that_stood_still_has_many(samples):

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from dollhouse.merging.landmarks import agreement, landmarks, likeness
 from dollhouse.merging.poses import QUARTER, Pose
-from dollhouse.merging.ties import agreement, landmarks, likeness
 from dollhouse.merging.views import View
 from dollhouse.scene.arrays import Array
 from dollhouse.scene.camera import turn_about_z

@@ -30,7 +30,7 @@ from dollhouse.scene.layout import Layout
 from dollhouse.scene.observation import Observation
 from dollhouse.scene.stated import StatedSizes
 
-METHOD_VERSION = 3
+METHOD_VERSION = 4
 """It must be raised with any change that gives a group other rooms."""
 MOST_PHOTOS = 250
 """In one group."""

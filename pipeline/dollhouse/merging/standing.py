@@ -16,6 +16,7 @@ from dollhouse.scene.layout import Layout
 # Metres.
 _TOUCHING = 0.06
 _MOST_PUSHED = 0.8
+_MOST_DRAWN = 0.15  # to its wall, for a piece that stands: further, it would leave its place in the photo
 _HAIR = 0.005
 _CAMERA = (0.05, 0.05, 0.15)  # how far one reaches
 _PUSHES = 3
@@ -58,7 +59,7 @@ class Floor:
         center, reach = np.array(item.center), np.array(item.reach)
         if hold.at_wall:
             gap, inward = _to_wall_behind(item, self.layout)
-            if abs(gap) < _MOST_PUSHED:
+            if abs(gap) < (_MOST_PUSHED if hold.mount == "wall" else _MOST_DRAWN):
                 center -= gap * inward
             elif hold.mount == "wall":
                 return None

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from dollhouse.cues.grid import COLUMNS, ROWS
+from dollhouse.merging.landmarks import Landmarks, landmarks, paired
 from dollhouse.merging.poses import Pose
-from dollhouse.merging.ties import Landmarks, landmarks, paired, walls_behind
+from dollhouse.merging.ties import walls_behind
 from dollhouse.merging.views import IN_FRONT, View, color_gap
 from dollhouse.render.cpu import draw
 from dollhouse.scene.arrays import Array, sampled
