@@ -97,11 +97,11 @@ def test_a_camera_is_drawn_to_where_one_can_stand_before_the_wall_behind_it(furn
 
 @pytest.mark.parametrize(("gap", "left"), [(0.1, 0), (0.5, 0.5), (-0.3, 0)])
 def test_a_standing_piece_follows_its_wall_only_a_little_way(furnished, gap, left):
-    scene = furnished(("bed_0", 2, 3, 0))
-    (bed,) = scene.objects
-    bed = replace(bed, center=(2, 5 - gap - bed.size[1] / 2, bed.center[2]))
-    placed = Floor(scene.layout, scene.camera.position[None]).settled(bed, Hold("floor", at_wall=True))
-    assert 5 - placed.center[1] - bed.size[1] / 2 == pytest.approx(left, abs=1e-6)
+    scene = furnished(("wardrobe-08", 2, 3, 0))
+    (wardrobe,) = scene.objects
+    wardrobe = replace(wardrobe, center=(2, 5 - gap - wardrobe.size[1] / 2, wardrobe.center[2]))
+    placed = Floor(scene.layout, scene.camera.position[None]).settled(wardrobe, Hold("floor", at_wall=True))
+    assert 5 - placed.center[1] - wardrobe.size[1] / 2 == pytest.approx(left, abs=1e-6)
 
 
 def test_a_watermark_is_no_common_feature_but_a_camera_that_stood_still_has_many(samples):
