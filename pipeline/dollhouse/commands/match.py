@@ -19,6 +19,7 @@ from dollhouse.cues.onnx_network import prepared_model
 from dollhouse.dataflow.pool import Pool
 from dollhouse.dataflow.spreading import ClusterRenderer
 from dollhouse.io.files import absolute
+from dollhouse.jit import loading_kernels
 from dollhouse.matching.settings import PresetName
 from dollhouse.photos.entries import Entry
 from dollhouse.photos.sources import Sources
@@ -148,11 +149,12 @@ def _carry_out(manifest: Manifest, job: Job, pool: Pool, progress: Progress) -> 
     return plan, reports
 
 
-def _updated(plan: Plan, job: Job, pool: Pool) -> Iterator[tuple[Shard, Report]]:
+def _updated(plan: Plan, job: Job, pool: Pool) -> Iterable[tuple[Shard, Report]]:
     """Each pending shard with its report, from wherever it is best done."""
     if job.settings.exhaustive and pool.scheduler and 2 * plan.pending_photos <= pool.size:
         spread = partial(unwatched, renderer=ClusterRenderer(pool, job.source))
         return ((shard, update_shard(job, spread, shard)) for shard in plan.shards())
     if plan.photos == 1 and not pool.scheduler:
-        return ((shard, update_shard(job, unwatched, shard)) for shard in plan.shards())
+        with loading_kernels():  # while the network runs
+            return [(shard, update_shard(job, unwatched, shard)) for shard in plan.shards()]
     return pool.map(partial(update_shard, job, watched), plan.shards(), if_killed=partial(update_shard, job, isolated))

@@ -5,7 +5,7 @@ OpenCV's takes an arc tangent per pixel and a sine per step, and over twice as l
 
 import numpy as np
 
-from dollhouse.jit import kernel, shared_kernel
+from dollhouse.jit import called_kernel, kernel
 from dollhouse.scene.arrays import Array
 
 _TOLERANCE = np.radians(22.5)
@@ -47,7 +47,7 @@ def _segments(field: Array, free: Array, stride: int, seeds: Array) -> Array:
     return found[:count]
 
 
-@shared_kernel
+@called_kernel
 def _grow(field: Array, free: Array, stride: int, seed: int, tolerance: float, region: Array) -> int:
     """Take the neighbours that run within the tolerance of the region's mean direction; how many pixels it then has."""
     x, y, length, least = field[seed, 0], field[seed, 1], np.float32(1), np.float32(np.cos(tolerance))
@@ -63,7 +63,7 @@ def _grow(field: Array, free: Array, stride: int, seed: int, tolerance: float, r
     return size
 
 
-@shared_kernel
+@called_kernel
 def _straighten(field: Array, free: Array, stride: int, region: Array, size: int, ends: Array) -> bool:
     """A region that bends is grown again, as strictly as its seed's surroundings allow, and then cut shorter."""
     seed, width = region[0], _fit(field, stride, region[:size], ends)
@@ -88,17 +88,17 @@ def _straighten(field: Array, free: Array, stride: int, region: Array, size: int
     return False
 
 
-@shared_kernel
+@called_kernel
 def _apart(one: int, other: int, stride: int) -> float:
     return np.sqrt((one % stride - other % stride) ** 2 + (one // stride - other // stride) ** 2)
 
 
-@shared_kernel
+@called_kernel
 def _is_dense(size: int, width: float, ends: Array) -> bool:
     return size >= _DENSITY * width * np.hypot(ends[2] - ends[0], ends[3] - ends[1])
 
 
-@shared_kernel
+@called_kernel
 def _fit(field: Array, stride: int, region: Array, ends: Array) -> float:
     """Write the ends of the region's long axis, and return its width."""
     total = sx = sy = sxx = sxy = syy = 0.0

@@ -3,7 +3,7 @@
 import math
 
 from dollhouse.catalog.cooccurrence import wall_behind
-from dollhouse.jit import inner_kernel, shared_kernel
+from dollhouse.jit import called_kernel, inner_kernel
 from dollhouse.matching.refinement.blocks import first_wall
 from dollhouse.matching.refinement.chance import any_of, below, chance
 from dollhouse.matching.refinement.draft import TRIAL, Fit
@@ -57,7 +57,7 @@ def _hang(piece: Record, draft: Record, ray: Vector) -> None:
         piece.cos, piece.sin = math.copysign(1, ray[1]), 0.0
 
 
-@shared_kernel
+@called_kernel
 def guess_at_cell(fit: Fit, draft: Record, options: int, u: float, v: float, depth: float) -> None:
     """Make the trial a random piece from that row of the options, with its near side at what a cell shows."""
     view, piece = draft.stage, draft.pieces[TRIAL]
@@ -83,7 +83,7 @@ def guess_at_cell(fit: Fit, draft: Record, options: int, u: float, v: float, dep
         back_to_wall(halves, piece, draft)
 
 
-@shared_kernel
+@called_kernel
 def guess_at_target(fit: Fit, draft: Record, target: Record) -> None:
     """Make the trial a random piece of a detection's class, behind the middle of its box."""
     view, piece = draft.stage, draft.pieces[TRIAL]
@@ -109,7 +109,7 @@ def guess_at_target(fit: Fit, draft: Record, target: Record) -> None:
         back_to_wall(halves, piece, draft)
 
 
-@shared_kernel
+@called_kernel
 def approach(fit: Fit, view: Record, piece: Record, shown: Array, wanted: Array) -> None:
     """Move and resize a piece so that the box round what shows of it comes nearer to the wanted one."""
     tables, (_, rows, columns) = fit.tables, fit.base.shape

@@ -2,7 +2,7 @@
 
 import math
 
-from dollhouse.jit import inner_kernel, shared_kernel
+from dollhouse.jit import called_kernel, inner_kernel, shared_kernel
 from dollhouse.matching.refinement.aiming import approach
 from dollhouse.matching.refinement.chance import chance
 from dollhouse.matching.refinement.draft import BEST, NOBODY, TRIAL, Fit, copy_slot, remove, shown_area
@@ -16,7 +16,7 @@ _AIMED = 0.25  # share of the changes to a detected piece that are followed by a
 _DOUBLED = 0.3  # share that come in pairs, which gets past a ridge such as a swap that needs a shift
 
 
-@shared_kernel
+@called_kernel
 def consider(fit: Fit, draft: Record, without: int, best: float) -> float:
     """Make the trial piece the best one if it can stand and is worth more; return the best's worth.
 
@@ -35,7 +35,7 @@ def consider(fit: Fit, draft: Record, without: int, best: float) -> float:
     return max(worth, best)
 
 
-@shared_kernel
+@called_kernel
 def consider_aimed(fit: Fit, draft: Record, without: int, best: float) -> float:
     """Go on from a trial that has just been considered, with a step towards its detection's box."""
     if draft.claims[TRIAL] == NOBODY or shown_area(draft, TRIAL) == 0:
@@ -44,7 +44,7 @@ def consider_aimed(fit: Fit, draft: Record, without: int, best: float) -> float:
     return consider(fit, draft, without, best)
 
 
-@shared_kernel
+@called_kernel
 def climb(fit: Fit, draft: Record, without: int, best: float, steps: int, stride: float) -> float:
     """Improve the best piece, which is worth `best`. A large one gets more steps."""
     for _ in range(int(steps * _effort(draft))):

@@ -1,6 +1,6 @@
 """Drawing one piece of a draft: what its pixels earn, and the box round what shows of it."""
 
-from dollhouse.jit import inner_kernel, shared_kernel, single
+from dollhouse.jit import called_kernel, inner_kernel, shared_kernel, single
 from dollhouse.matching.refinement.draft import Fit
 from dollhouse.render.blocks import draw_block
 from dollhouse.render.boxes import draw_proxies, eye_from, scale_of, turned_rows
@@ -17,7 +17,7 @@ _ITSELF = single(1.0001)  # a piece that is already in the base must not hide it
 _TOUCHING = single(1.08)  # a foot is no nearer than the floor of the cell that it falls in
 
 
-@shared_kernel
+@called_kernel
 def show(fit: Fit, draft: Record, slot: int, keep: bool) -> float:
     """What a piece's pixels add to the base; its box is noted in the draft. Only the cells that it covers are drawn."""
     piece, view = draft.pieces[slot], draft.stage

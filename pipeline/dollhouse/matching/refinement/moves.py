@@ -2,7 +2,7 @@
 
 import math
 
-from dollhouse.jit import inner_kernel, shared_kernel
+from dollhouse.jit import called_kernel, inner_kernel
 from dollhouse.matching.refinement.chance import any_of, below, chance, jitter
 from dollhouse.matching.refinement.draft import NOBODY, TRIAL, Fit
 from dollhouse.matching.refinement.physics import back_to_wall
@@ -15,7 +15,7 @@ from dollhouse.render.pixels import Record
 _SLIDE, _DOLLY, _RESIZE, _TURN, _TO_WALL, _SIMILAR, _ANY, _TWIN = 0.22, 0.32, 0.56, 0.63, 0.67, 0.81, 0.86, 0.92
 
 
-@shared_kernel
+@called_kernel
 def mutate(fit: Fit, draft: Record, stride: float) -> None:
     """Change the trial piece a little; `stride` is the longest step in metres, for a piece as large as a sofa."""
     tables, piece, view, move = fit.tables, draft.pieces[TRIAL], draft.stage, chance()

@@ -2,7 +2,7 @@
 
 from dollhouse.catalog.cooccurrence import wall_behind
 from dollhouse.catalog.fitting import MAY_NEST, collide
-from dollhouse.jit import inner_kernel, shared_kernel
+from dollhouse.jit import called_kernel, inner_kernel
 from dollhouse.matching.refinement.blocks import leave_blocks, walls_around
 from dollhouse.matching.refinement.draft import NOBODY, remove
 from dollhouse.matching.refinement.shaping import move_side, slide
@@ -60,7 +60,7 @@ def _hangs_free(tables: AssetTables, draft: Record, piece: Record) -> bool:
     return wall_behind(tables.proxies.halves, piece, walls_around(draft, piece))[1] > _OFF_ITS_WALL
 
 
-@shared_kernel
+@called_kernel
 def _rest(tables: AssetTables, draft: Record, piece: Record) -> bool:
     """Put a piece on its support and inside the room; say whether there is room for it and for the camera."""
     bounds, traits = draft.stage.bounds, tables.traits[piece.asset]
@@ -124,7 +124,7 @@ def _give_way(tables: AssetTables, piece: Record, other: Record, trim: bool) -> 
         piece.z -= side * depth * (axis == 2)
 
 
-@shared_kernel
+@called_kernel
 def put_down(tables: AssetTables, draft: Record, piece: Record, without: int, trim: bool) -> bool:
     """Rest a piece where it stands clear of all pieces but one, giving way to them; say whether it does."""
     for attempt in range(_PUSHES + 1):
@@ -137,7 +137,7 @@ def put_down(tables: AssetTables, draft: Record, piece: Record, without: int, tr
     return False
 
 
-@shared_kernel
+@called_kernel
 def reseat(tables: AssetTables, draft: Record) -> None:
     """Put what stands on other pieces back on them, or drop it."""
     for i in range(draft.count - 1, -1, -1):

@@ -3,7 +3,7 @@
 import math
 
 from dollhouse.catalog.cooccurrence import kinship, wall_behind
-from dollhouse.jit import inner_kernel, shared_kernel
+from dollhouse.jit import called_kernel, inner_kernel
 from dollhouse.matching.refinement.blocks import Walls, walls_around
 from dollhouse.matching.refinement.draft import NOBODY, Fit, shown_area
 from dollhouse.matching.refinement.tables import ON_FLOOR, ON_WALL
@@ -30,7 +30,7 @@ def overlap(a: Array, b: Array) -> float:
     return shared / (max(a[2] - a[0], 0) * max(a[3] - a[1], 0) + (b[2] - b[0]) * (b[3] - b[1]) - shared + 1e-9)
 
 
-@shared_kernel
+@called_kernel
 def support(fit: Fit, draft: Record, slot: int) -> float:
     """What the detector says for or against a piece."""
     weights, piece = fit.weights, draft.pieces[slot]
@@ -76,7 +76,7 @@ def _facing_miss(piece: Record, view: Record, facing: Array) -> float:
     return math.sqrt(facing[0] ** 2 + facing[1] ** 2) - agreement
 
 
-@shared_kernel
+@called_kernel
 def plausibility(fit: Fit, draft: Record, slot: int, without: int) -> float:
     """Of a piece's size and place, among all pieces but one. It is at most `weights.kinship + weights.twin`."""
     tables, weights, piece = fit.tables, fit.weights, draft.pieces[slot]

@@ -2,7 +2,7 @@
 
 import math
 
-from dollhouse.jit import inner_kernel, shared_kernel
+from dollhouse.jit import called_kernel, inner_kernel
 from dollhouse.matching.refinement.tables import AssetTables
 from dollhouse.render.boxes import half_size
 from dollhouse.render.pixels import Record
@@ -26,7 +26,7 @@ def quarter_turn(piece: Record, count: int) -> None:
         turn(piece, 0.0, 1.0)
 
 
-@shared_kernel
+@called_kernel
 def resize(tables: AssetTables, piece: Record, hx: float, hy: float, hz: float) -> None:
     """Stretch a piece towards that half size, as far as its asset allows."""
     halves, traits = tables.proxies.halves, tables.traits[piece.asset]
