@@ -9,11 +9,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import dask
 import dollhouse
 import numpy as np
 import pytest
 import shapely
 import trimesh
+from distributed.utils import get_mp_context
 from dollhouse.catalog.arranging import generate_rooms
 from dollhouse.catalog.catalog import Catalog
 from dollhouse.catalog.generating import generate_catalog, generate_furniture
@@ -36,6 +38,14 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 PLAIN = Layout.of_size(4, 5, 2.5)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def forked_workers():
+    """Clusters in this process start warm, with the environment of the first. Commands spawn theirs, as for users."""
+    with dask.config.set({"distributed.worker.multiprocessing-method": "forkserver"}):
+        get_mp_context().set_forkserver_preload(["distributed", "warm_worker"])
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,5 @@
 import json
+import tomllib
 from collections import Counter
 
 import dollhouse
@@ -7,7 +8,7 @@ import pytest
 from dollhouse.catalog.catalog import Catalog
 from dollhouse.catalog.cooccurrence import Cooccurrence
 from dollhouse.catalog.generating import generate_catalog
-from dollhouse.io.files import Folder
+from dollhouse.io.files import SHIPPED, Folder
 from dollhouse.matching.finishing import scene_of
 from dollhouse.matching.ordering import Ordering
 from dollhouse.render.records import pack_views
@@ -34,10 +35,12 @@ def test_the_built_in_catalog_is_as_large_as_promised(catalog):
 
 
 def test_the_shipped_catalog_is_what_its_definitions_give(catalog):
-    fresh = generate_catalog()
+    fresh = generate_catalog(share=0.1)
+    recipes = tomllib.loads((SHIPPED / "rooms.toml").read_text(encoding="utf-8"))
     assert [asset.id for asset in fresh.assets] == [asset.id for asset in catalog.assets]
     assert fresh.proxies.halves == pytest.approx(catalog.proxies.halves, abs=1e-3)
-    assert Counter(fresh.rooms.types) == Counter(catalog.rooms.types)
+    for share, rooms in ((0.1, fresh.rooms), (1, catalog.rooms)):
+        assert Counter(rooms.types) == {name: round(share * recipe["count"]) for name, recipe in recipes.items()}
 
 
 def test_meshes_are_centred_closed_and_hold_their_proxies(catalog):

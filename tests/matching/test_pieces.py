@@ -137,10 +137,9 @@ def test_an_unlikely_piece_is_dropped_unless_it_is_storage_or_carries_a_better_o
     assert unlikely(objects, seen, np.array([0.1, 0.5, 0.1, 0.1])).tolist() == [True, False, False, True]
 
 
-def test_most_fixtures_of_real_kitchens_and_bathrooms_stand_square_at_a_wall(data, models):
-    gaps = []
-    for photo in sorted((data / "unlabelled").iterdir())[::20]:
-        scene = match_photo(photo, models, ANY_PICTURE).scene
+def test_most_fixtures_of_real_kitchens_and_bathrooms_stand_square_at_a_wall(data, models, kitchens):
+    gaps, bathrooms = [], sorted(data.glob("unlabelled/*bathroom*"))[::20]
+    for scene in kitchens + [match_photo(photo, models, ANY_PICTURE).scene for photo in bathrooms]:
         for item in (item for item in scene.objects if item.category in ("toilet", "vanity", "stove", "refrigerator")):
             back = turn_about_z(item.yaw)[:, 1]
             axis = np.abs(back).argmax()
@@ -150,11 +149,15 @@ def test_most_fixtures_of_real_kitchens_and_bathrooms_stand_square_at_a_wall(dat
     assert np.mean(np.less(gaps, 0.2)) > 0.7
 
 
-def test_real_kitchens_seldom_get_two_stoves(data, models):
-    rooms = [match_photo(photo, models, ANY_PICTURE) for photo in sorted(data.glob("unlabelled/*kitchen*"))[::10]]
-    stoves = Counter(sum(item.category == "stove" for item in room.scene.objects) for room in rooms)
-    assert stoves[1] > 0.65 * len(rooms)
-    assert len(rooms) - stoves[0] - stoves[1] <= 1
+@pytest.fixture(scope="module")
+def kitchens(data, models):
+    return [match_photo(photo, models, ANY_PICTURE).scene for photo in sorted(data.glob("unlabelled/*kitchen*"))[::10]]
+
+
+def test_real_kitchens_seldom_get_two_stoves(kitchens):
+    stoves = Counter(sum(item.category == "stove" for item in scene.objects) for scene in kitchens)
+    assert stoves[1] > 0.65 * len(kitchens)
+    assert len(kitchens) - stoves[0] - stoves[1] <= 1
 
 
 def test_a_real_still_life_is_a_close_up(data, matcher):
